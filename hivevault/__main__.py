@@ -1,0 +1,3 @@
+from hivevault.cli.main import main
+
+main()

@@ -1,0 +1,87 @@
+"""The index's SQLite file. It is only a cache: a stale or damaged one is thrown away."""
+
+import sqlite3
+import sys
+import zlib
+from pathlib import Path
+
+from hivevault import __version__
+from hivevault.resources import SCHEMAS
+
+_TABLES = """
+CREATE TABLE notes (
+    path TEXT NOT NULL UNIQUE, kind TEXT, name TEXT, id TEXT, owner TEXT, status TEXT,
+    stamp INTEGER, digest TEXT, essence INTEGER, read_at REAL,
+    properties BLOB, problems BLOB, has_body INTEGER, saved_at REAL, typed_at REAL
+);
+CREATE INDEX by_stamp ON notes (path, stamp);
+CREATE INDEX by_name ON notes (name);
+CREATE INDEX by_status ON notes (kind, status);
+CREATE INDEX by_id ON notes (id) WHERE id IS NOT NULL;
+CREATE INDEX by_owner ON notes (owner) WHERE owner IS NOT NULL;
+CREATE INDEX by_problems ON notes (kind) WHERE problems IS NOT NULL;
+CREATE TABLE texts (note INTEGER PRIMARY KEY, folded TEXT);
+CREATE TABLE links (note INTEGER, name TEXT, PRIMARY KEY (note, name)) WITHOUT ROWID;
+CREATE INDEX by_target ON links (name);
+CREATE TABLE written (path TEXT PRIMARY KEY, digest TEXT) WITHOUT ROWID;
+CREATE TABLE facts (subject TEXT PRIMARY KEY, basis TEXT, value BLOB) WITHOUT ROWID
+"""
+
+
+def connect(file: Path) -> sqlite3.Connection:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        return _connect(file)
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        discard(file)
+        return _connect(file)
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def discard(file: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{file}{suffix}").unlink(missing_ok=True)
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    if not file.exists():
+        _create(file)
+    connection = sqlite3.connect(file, timeout=120, isolation_level=None)
+    connection.execute("PRAGMA synchronous = NORMAL")
+    if connection.execute("PRAGMA user_version").fetchone()[0] == _edition():
+        return connection
+    connection.close()
+    discard(file)
+    return _connect(file)
+
+
+def _create(file: Path) -> None:
+    """Appears whole or not at all, however many commands start at once."""
+    import fcntl
+
+    with open(file.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if file.exists():
+            return
+        draft = file.with_suffix(".new")
+        discard(file)
+        discard(draft)
+        connection = sqlite3.connect(draft)
+        connection.executescript(
+            f"PRAGMA synchronous = OFF; PRAGMA page_size = 16384; BEGIN; {_TABLES};"
+            f"PRAGMA user_version = {_edition()}; COMMIT; PRAGMA journal_mode = WAL"
+        )
+        connection.close()
+        draft.rename(file)
+
+
+def _edition() -> int:
+    """Changes with whatever decides how a note is read or stored."""
+    schemas = b"".join(file.read_bytes() for file in sorted(SCHEMAS.iterdir()))
+    return zlib.crc32(f"{__version__}{sys.version_info[:2]}{_TABLES}".encode() + schemas) >> 1

@@ -1,0 +1,73 @@
+"""Finds any file or folder of the vault by a link, also outside Hive/."""
+
+import os
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from hivevault.vault import links, scanning
+from hivevault.vault.index import Index
+from hivevault.vault.layout import Kind
+
+# These change with every run, and the index already knows their names.
+_INDEXED = (Kind.TASK, Kind.RUN, Kind.RECEIPT)
+
+
+class _Listing(NamedTuple):
+    stamp: int
+    subfolders: list[str]
+    paths_by_name: dict[str, list[str]]
+
+
+class FileFinder:
+    """Remembers each folder's names, and lists a folder again only when it has changed."""
+
+    def __init__(self, root: Path, index: Index) -> None:
+        self._root = root
+        self._index = index
+        self._listings: dict[str, _Listing] = {}
+
+    def resolve(self, targets: list[str], source: str) -> list[str | None]:
+        """As Obsidian would from the note `source`. A file goes before a folder of that name."""
+        if not targets:
+            return []
+        listings = self._current_listings()
+        found = []
+        for target in targets:
+            name = links.name_in(target)
+            paths = [path for listing in listings for path in listing.paths_by_name.get(name, ())]
+            paths += [note.path for kind in _INDEXED for note in self._index.named(kind, name)]
+            files = [path for path in paths if not (self._root / path).is_dir()]
+            found.append(
+                links.best_match(target, source, files) or links.best_match(target, source, paths)
+            )
+        return found
+
+    def _current_listings(self) -> list[_Listing]:
+        current, folders, now = {}, [""], time.time()
+        while folders:
+            folder = folders.pop()
+            try:
+                status = os.stat(f"{self._root}/{folder}")
+                listing = self._listings.get(folder)
+                if listing is None or listing.stamp != scanning.stamp_of(status):
+                    stamp = 0 if scanning.is_racy(status, now) else scanning.stamp_of(status)
+                    listing = self._list(folder, stamp)
+            except OSError:
+                continue
+            current[folder] = listing
+            folders += listing.subfolders
+        self._listings = current
+        return list(current.values())
+
+    def _list(self, folder: str, stamp: int) -> _Listing:
+        listing = _Listing(stamp, [], defaultdict(list))
+        with os.scandir(f"{self._root}/{folder}") as entries:
+            for entry in entries:
+                path = folder + entry.name
+                if not entry.name.startswith("."):
+                    listing.paths_by_name[links.name_in(entry.name)].append(path)
+                    if entry.is_dir(follow_symlinks=False) and path not in _INDEXED:
+                        listing.subfolders.append(path + "/")
+        return listing

@@ -1,0 +1,109 @@
+"""Answers questions about notes without reading them. `indexing` keeps it true."""
+
+import marshal
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from hivevault.vault import database
+from hivevault.vault.layout import Kind
+from hivevault.vault.note import Note
+from hivevault.vault.problems import Problem
+
+T = TypeVar("T")
+
+_COLUMNS = "path, kind, digest, properties, problems, has_body, saved_at, typed_at"
+_KINDS = {kind.value: kind for kind in Kind}
+# Every path below a folder sorts between `folder/` and `folder0`.
+_BELOW = "path > ?1 || '/' AND path < ?1 || '0'"
+
+
+class Index:
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.db = database.connect(file)
+        self._inode = os.stat(file).st_ino
+
+    @property
+    def is_deleted(self) -> bool:
+        return not self.file.exists() or os.stat(self.file).st_ino != self._inode
+
+    def note(self, path: str) -> Note | None:
+        return next(iter(self._select("path = ?", path)), None)
+
+    def below(self, path: str) -> list[Note]:
+        """The note at `path`, or all notes in the folder at `path`."""
+        return self._select(f"path = ?1 OR ({_BELOW})", path)
+
+    def stamps(self, path: str) -> dict[str, int]:
+        select = "SELECT path, stamp FROM notes INDEXED BY by_stamp WHERE"
+        return dict(self.db.execute(f"{select} path = ?1 UNION ALL {select} {_BELOW}", [path]))
+
+    def of_kind(self, kind: Kind) -> list[Note]:
+        return self._select("kind = ?", kind.value)
+
+    def with_status(self, kind: Kind, status: str | None) -> list[Note]:
+        """None finds the notes whose status cannot be read."""
+        return self._select("kind = ? AND status IS ?", kind.value, status)
+
+    def named(self, kind: Kind, folded_name: str) -> list[Note]:
+        return self._select("name = ? AND +kind = ?", folded_name, kind.value)
+
+    def with_id(self, kind: Kind, note_id: str) -> list[Note]:
+        return self._select("id = ? AND +kind = ?", note_id, kind.value)
+
+    def owned_by(self, kind: Kind, task_id: str) -> list[Note]:
+        return self._select("owner = ? AND +kind = ?", task_id, kind.value)
+
+    def linking_to(self, kind: Kind, folded_name: str) -> list[Note]:
+        linking = "rowid IN (SELECT note FROM links WHERE name = ?) AND +kind = ?"
+        return self._select(linking, folded_name, kind.value)
+
+    def with_problems(self, kind: Kind) -> list[Note]:
+        return self._select("problems IS NOT NULL AND kind = ?", kind.value)
+
+    def read_since(self, moment: float) -> list[Note]:
+        return self._select("read_at >= ?", moment)
+
+    def containing(self, folded_words: Sequence[str]) -> list[Note]:
+        holds = " AND ".join(["instr(folded, ?)"] * len(folded_words))
+        return self._select(f"rowid IN (SELECT note FROM texts WHERE {holds})", *folded_words)
+
+    def titles(self, kind: Kind) -> list[str]:
+        """Folded, for suggesting a near miss."""
+        rows = self.db.execute("SELECT name FROM notes WHERE kind = ?", [kind.value])
+        return [name for (name,) in rows]
+
+    def status_counts(self, kind: Kind) -> dict[str | None, int]:
+        query = "SELECT status, count(*) FROM notes WHERE kind = ? GROUP BY status"
+        return dict(self.db.execute(query, [kind.value]))
+
+    def shared_ids(self, kind: Kind) -> set[str]:
+        query = "SELECT id FROM notes WHERE id IS NOT NULL GROUP BY id HAVING count(*) > 1"
+        return {i for (i,) in self.db.execute(query) if len(self.with_id(kind, i)) > 1}
+
+    def remembered(self, subject: str, basis: str, work_out: Callable[[], T]) -> T:
+        """The result of `work_out`, kept until `basis`, which names all its inputs, changes."""
+        query = "SELECT value FROM facts WHERE subject = ? AND basis = ?"
+        if row := self.db.execute(query, [subject, basis]).fetchone():
+            return cast(T, marshal.loads(row[0]))
+        value: Any = work_out()
+        self.db.execute("REPLACE INTO facts VALUES (?,?,?)", [subject, basis, marshal.dumps(value)])
+        return cast(T, value)
+
+    def _select(self, condition: str, *arguments: object) -> list[Note]:
+        rows = self.db.execute(f"SELECT {_COLUMNS} FROM notes WHERE {condition}", arguments)
+        return [
+            Note(
+                path,
+                _KINDS[kind],
+                digest,
+                marshal.loads(properties),
+                tuple(Problem(*row) for row in marshal.loads(problems)) if problems else (),
+                bool(has_body),
+                saved_at,
+                typed_at,
+            )
+            for path, kind, digest, properties, problems, has_body, saved_at, typed_at in rows
+        ]

@@ -1,0 +1,186 @@
+"""Brings the index up to date with the files, reading only those that changed."""
+
+import errno
+import marshal
+import os
+import sqlite3
+import stat
+import time
+import zlib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from hivevault import wording
+from hivevault.vault import links, scanning, schemas
+from hivevault.vault.index import Index
+from hivevault.vault.layout import Kind, kind_of
+from hivevault.vault.names import fold, title_of
+from hivevault.vault.note import Note
+from hivevault.vault.problems import Unreadable
+
+if TYPE_CHECKING:
+    from hivevault.vault.reading import Reading
+
+MAX_NOTE_BYTES = 2 * wording.MB
+# A record quotes a brief, an answer and the output of every check.
+MAX_RECORD_BYTES = 32 * wording.MB
+# The rest of a receipt is its envelope, whose base64 would match many a short word.
+_END_OF_PROSE = '{"payloadType"'
+
+
+class _Earlier(NamedTuple):
+    row: int
+    digest: str
+    essence: int | None
+    status: str | None
+    typed_at: float
+
+
+def refresh(index: Index, root: str, paths: Iterable[str]) -> list[Note]:
+    """Look again at these files or folders. Returns what the index held of notes that changed."""
+    stale: list[str] = []
+    gone: list[str] = []
+    for path in paths:
+        on_disk = scanning.scan(root, path)
+        known = index.stamps(_storable(path))
+        if known != on_disk:
+            stale += [found for found, stamp in on_disk.items() if known.pop(found, None) != stamp]
+            gone += known
+    if not stale and not gone:
+        return []
+    with index.db:
+        index.db.execute("BEGIN IMMEDIATE")
+        replaced = [_forget(index, path) for path in gone]
+        replaced += [_update(index, root, path) for path in stale]
+    return [note for note in replaced if note]
+
+
+def expect_write(index: Index, path: str, data: bytes) -> None:
+    """Said before the write, so that no process takes it for a person's typing."""
+    index.db.execute("REPLACE INTO written VALUES (?, ?)", [path, scanning.digest_of(data)])
+
+
+def mark_settled(index: Index, paths: Iterable[str]) -> None:
+    index.db.executemany("UPDATE notes SET typed_at = 0 WHERE path = ?", ([p] for p in paths))
+
+
+def load(root: str, path: str) -> tuple[bytes, os.stat_result]:
+    """A note's bytes. Raises FileNotFoundError if it has gone, Unreadable for any other failure."""
+    try:
+        descriptor = os.open(f"{root}/{path}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except (FileNotFoundError, NotADirectoryError):
+        raise FileNotFoundError(path) from None
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise Unreadable(1, "this is a symbolic link", "Move the real thing here") from None
+        raise Unreadable(1, f"it cannot be opened: {error.strerror}", "Mend its access") from None
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable(1, "this is not an ordinary file", "Move it out of Hive/")
+        if status.st_size > MAX_NOTE_BYTES:
+            is_record = kind_of(path) in (Kind.RUN, Kind.RECEIPT)
+            limit = MAX_RECORD_BYTES if is_record else MAX_NOTE_BYTES
+            if status.st_size > limit:
+                cause = f"its size, {wording.size(status.st_size)}, is over the limit of "
+                raise Unreadable(1, cause + wording.size(limit), "Attach long text as a file")
+        return os.read(descriptor, status.st_size + 4096), status
+    except OSError as error:
+        raise Unreadable(1, f"it cannot be read: {error.strerror}", "Check the disk") from None
+    finally:
+        os.close(descriptor)
+
+
+def _update(index: Index, root: str, file: str) -> Note | None:
+    path, now = _storable(file), time.time()
+    kind = kind_of(path)
+    query = "SELECT rowid, digest, essence, status, typed_at FROM notes WHERE path = ?"
+    row = index.db.execute(query, [path]).fetchone()
+    earlier = _Earlier(*row) if row else None
+    failure = None
+    try:
+        if path != file:
+            raise Unreadable(1, "the file's name is not UTF-8 text", "Rename it")
+        data, status = load(root, path)
+        digest = scanning.digest_of(data)
+        stamp = 0 if scanning.is_racy(status, now) else scanning.stamp_of(status)
+        saved_at, changed_at = status.st_mtime, min(now, status.st_ctime)
+    except FileNotFoundError:
+        return _forget(index, path)
+    except Unreadable as error:
+        failure, data, digest, stamp, saved_at, changed_at = error, b"", error.cause, 1, 0.0, 0.0
+    if earlier and earlier.digest == digest:
+        update = "UPDATE notes SET stamp = ?, saved_at = ? WHERE rowid = ?"
+        index.db.execute(update, [stamp, saved_at, earlier.row])
+        return None
+
+    reading = _read(path, kind, data, failure)
+    column = reading.properties.get("status")
+    if column is None and not reading.problems:
+        column = schemas.defaults(kind).get("status")
+    essence = _essence(reading)
+    if earlier and not data:
+        # An editor that saves in place empties the file first. Compare across that instant.
+        essence = earlier.essence
+    query = "SELECT 1 FROM written WHERE path = ? AND digest = ?"
+    if index.db.execute(query, [path, digest]).fetchone():
+        changed_at = 0
+    elif earlier and data and earlier.essence == essence and not reading.problems:
+        changed_at = 0 if earlier.status != column else earlier.typed_at
+    replaced = _forget(index, path) if earlier else None
+    name = fold(title_of(path))
+    row_id = index.db.execute(
+        "INSERT INTO notes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        (
+            *(path, kind.value, name, reading.properties.get("id"), _owner(kind, reading), column),
+            *(stamp, digest, essence, now, marshal.dumps(reading.properties)),
+            marshal.dumps([tuple(p) for p in reading.problems]) if reading.problems else None,
+            *(bool(reading.body.strip()), saved_at, changed_at),
+        ),
+    ).lastrowid
+    _add_text_and_links(index.db, row_id, kind, name, data, reading)
+    return replaced
+
+
+def _read(path: str, kind: Kind, data: bytes, failure: Unreadable | None) -> "Reading":
+    # Imported only when a note has changed: most commands never parse YAML.
+    from hivevault.vault import reading
+
+    if failure:
+        return reading.Reading({}, [failure.at(path)] if schemas.schema(kind) else [], "")
+    return reading.read(path, kind, data)
+
+
+def _essence(reading: "Reading") -> int | None:
+    """A checksum of everything but the status, by value, since Obsidian reformats as it saves."""
+    rest = sorted(item for item in reading.properties.items() if item[0] != "status")
+    return zlib.crc32(reading.body.encode().replace(b"\r", b""), zlib.crc32(repr(rest).encode()))
+
+
+def _owner(kind: Kind, reading: "Reading") -> str | None:
+    return reading.properties.get("task_id") if "task_id" in schemas.rules(kind) else None
+
+
+def _add_text_and_links(
+    db: sqlite3.Connection, row: int | None, kind: Kind, name: str, data: bytes, reading: "Reading"
+) -> None:
+    text = data.decode(errors="replace")
+    if kind is Kind.RECEIPT:
+        text = text.partition(_END_OF_PROSE)[0]
+    db.execute("INSERT INTO texts VALUES (?, ?)", [row, f"{name}\n{fold(text)}"])
+    for link in reading.properties.get("depends_on", ()) if kind is Kind.TASK else ():
+        db.execute("REPLACE INTO links VALUES (?, ?)", [row, links.name_in(link[2:-2])])
+
+
+def _forget(index: Index, path: str) -> Note | None:
+    note = index.note(path)
+    for table in ("texts", "links"):
+        row = "(SELECT rowid FROM notes WHERE path = ?)"
+        index.db.execute(f"DELETE FROM {table} WHERE note = {row}", [path])
+    index.db.execute("DELETE FROM notes WHERE path = ?", [path])
+    return note
+
+
+def _storable(path: str) -> str:
+    """SQLite takes only valid text, and a file name on Linux can be any bytes."""
+    return path if path.isascii() else os.fsencode(path).decode(errors="replace")

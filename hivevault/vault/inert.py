@@ -1,0 +1,102 @@
+"""Makes untrusted text unable to act in Obsidian, and leaves it readable.
+
+Each trigger is broken by an invisible word joiner, wherever it stands. Escapes would depend on
+agreeing with Obsidian's parser about what is code, and Templater ignores them anyway.
+"""
+
+import re
+
+from hivevault import wording
+from hivevault.vault import markdown
+
+JOINER = "\u2060"
+_MAX_PARSED = wording.MB
+
+# Any other language may be a plugin's: dataview, base, query, tasks, mermaid, button and so on.
+_PLAIN_LANGUAGES = (
+    r"text|txt|plain|plaintext|console|log|diff|patch|csv|tsv|jsonl?|ya?ml|toml|ini|xml|html|css|"
+    r"scss|md|markdown|sh|bash|zsh|shell|powershell|awk|make|makefile|dockerfile|sql|graphql|http|"
+    r"py|python|js|javascript|jsx|ts|typescript|tsx|c|cpp|c\+\+|cs|csharp|go|rust|rs|java|kotlin|"
+    r"swift|ruby|rb|php|perl|lua|r|scala|haskell|elixir|zig|nix|hcl|tex|latex"
+)
+_LINE_START = r"(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t]|\[\^[^\]\n]{1,99}\]:)*+"
+_FENCE = rf"(?m)^({_LINE_START}(?:`{{3,}}+(?![^\n]*`)|~{{3,}}+))"
+_LOCAL_IMAGE = r"\[[\w ,.-]{0,200}\]\(\w[\w./-]{0,200}\.(?:png|jpe?g|gif|webp|svg)\)"
+_SAFE_ADDRESS = r"(?i:https?://|mailto:)|[^:&\\\s<>()]*+(?:\)|\s|$)"
+
+_CONTROLS = re.compile(
+    r"\x1b\[[0-9;?]{0,30}[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
+    r"\ud800-\udfff\ufeff]"
+)
+_EVERYWHERE = [
+    # Templater runs `<%` in any rendered text, so also where it was spelled with an entity.
+    (r"(<|(?i:&lt;?|&#0*60;?|&#x0*3c;?))(?=%|\\%|&(?:#|percnt))", rf"\1{JOINER}"),
+    (r"(?i)(obsidian)(?=:\S)", rf"\1{JOINER}"),
+    (_FENCE + rf"[ \t]*+(?!(?i:{_PLAIN_LANGUAGES})(?:\s|$)|$)", r"\1text "),
+    # Dataview takes any code that starts with `=` or `$=` for a query.
+    (_FENCE + r"([^\n]*+\n[\s>]*+)(?=\$?=)", rf"\1\2{JOINER}"),
+]
+_IN_PROSE = [
+    (r"(`[\s>]*+)(?=\$?=|INPUT\[|VIEW\[|BUTTON\[)", rf"\1{JOINER}"),
+    (rf"(?m)^(?=[^\n]{{0,80}}?(?: {{4}}|\t))({_LINE_START})(?=\$?=)", rf"\1{JOINER}"),
+    (r"<(?=[A-Za-z/!?])", f"<{JOINER}"),
+    (rf"!(?=\[)(?!{_LOCAL_IMAGE})", f"!{JOINER}"),
+    (rf"\](?=[(:](?![\s>]*+(?:{_SAFE_ADDRESS})))", f"]{JOINER}"),
+    (r"%(?=%)", f"%{JOINER}"),
+    (rf"(?m)^({_LINE_START})(?<=[ \t])\[ \](?=\s|$)", r"\1☐"),
+    (rf"(?m)^({_LINE_START})(?<=[ \t])\[[xX]\](?=\s|$)", r"\1☑"),
+    (rf"(?m)^({_LINE_START})(?<=[ \t])\[(?=[^\]\n{JOINER}]\](?:\s|$))", rf"\1[{JOINER}"),
+]
+
+
+def printable(text: str) -> str:
+    """Without what steers a terminal or reorders what a reader sees."""
+    return _CONTROLS.sub("", text)
+
+
+def inert(text: str) -> str:
+    text = _apply(_EVERYWHERE, re.sub(r"\r\n?|[\u2028\u2029]", "\n", printable(text)))
+    defused = _apply(_IN_PROSE, text)
+    if defused == text:
+        return text
+    # No rule adds a line, so code that is surely shown as code can be put back to be copied.
+    lines, originals = defused.split("\n"), text.split("\n")
+    for start, end in _sure_code_blocks(text, originals):
+        lines[start:end] = originals[start:end]
+    return "\n".join(lines)
+
+
+def inert_line(text: str, most: int = 300) -> str:
+    return inert(wording.one_line(text, most))
+
+
+def inert_note(text: str) -> str:
+    """For a whole note. Its properties become visible text: plugins take orders from them."""
+    plain = re.sub(r"\r\n?", "\n", printable(text))
+    shown = plain
+    if found := re.match(r"(?s)\s*---[ \t]*\n(.*?)(?<=\n)---[^\n]*\n?", plain):
+        shown = f"{markdown.fenced(found[1], 'yaml')}\n\n{plain[found.end() :]}"
+    shown = inert(shown)
+    untouched = shown == text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return text if untouched else shown
+
+
+def _apply(rules: list[tuple[str, str]], text: str) -> str:
+    for pattern, replacement in rules:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def _sure_code_blocks(text: str, lines: list[str]) -> list[tuple[int, int]]:
+    """The contents of the fences, provided they are so plain that no two parsers could differ."""
+    if len(text) > _MAX_PARSED or "$$" in text:
+        return []
+    blocks = []
+    for fence in markdown.fences(text):
+        start, end = fence.map or (0, 0)
+        stands_alone = start == 0 or not lines[start - 1].strip()
+        is_closed = end - 1 > start and lines[end - 1] == fence.markup
+        if stands_alone and is_closed and lines[start].startswith(fence.markup):
+            blocks.append((start + 1, end - 1))
+    fence_lines = sum("```" in line or "~~~" in line for line in lines)
+    return blocks if fence_lines == 2 * len(blocks) else []

@@ -1,0 +1,51 @@
+"""Links as Obsidian spells and resolves them."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from hivevault.vault.names import fold, is_note
+
+WIKILINK = r"\[\[([^\[\]\n]+)\]\]"
+
+
+def wikilink(target: str, label: str = "") -> str:
+    target = target[:-3] if is_note(target) else target
+    return f"[[{target}|{label}]]" if label else f"[[{target}]]"
+
+
+def target_of(link: str) -> str:
+    """What a wikilink, a Markdown link or a bare name points to, without label or heading."""
+    link = link.strip().removeprefix("!")
+    if link.startswith("[[") and link.endswith("]]"):
+        link = link[2:-2].replace("\\|", "|").partition("|")[0].partition("#")[0]
+    elif link.startswith("[") and (found := re.fullmatch(r"\[[^\]]*\]\(<?(.*?)>?\)", link)):
+        from urllib.parse import unquote
+
+        link = unquote(found[1].partition("#")[0])
+    link = link.strip()
+    return link[:-3] if is_note(link) else link
+
+
+def name_in(target: str) -> str:
+    """The folded last part of a target or path: every file it could mean has this name."""
+    name = target.rstrip("/").rpartition("/")[2]
+    return fold(name[:-3] if is_note(name) else name)
+
+
+def best_match(target: str, source: str, paths: Iterable[str]) -> str | None:
+    """Of files with the target's name: the exact path, the source's folder, the shortest path."""
+    wanted = fold(target.strip("/"))
+    beside = posixpath.normpath(posixpath.join(fold(posixpath.dirname(source)), wanted))
+    ranked = []
+    for path in paths:
+        stem = fold(path.removesuffix("/SKILL.md"))
+        stem = stem[:-3] if is_note(stem) else stem
+        if stem in (wanted, beside) or stem.endswith("/" + wanted):
+            ranked.append((stem != wanted, stem != beside, len(path), path))
+    return min(ranked)[-1] if ranked else None
+
+
+def unlinked(text: str) -> str:
+    """A path that was typed as a wikilink, without the brackets."""
+    return text[2:-2].partition("|")[0] if re.fullmatch(WIKILINK, text) else text

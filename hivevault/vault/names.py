@@ -1,0 +1,47 @@
+"""Titles, ids and file names that hold on every device a vault is synced to."""
+
+import os
+import re
+import unicodedata
+
+_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+# What breaks a link, and what Windows and Android refuse in a file name.
+_UNSAFE = r'[#|^\[\]\\/:*?"<>`\x00-\x1f\x7f-\x9f\ud800-\udfff]|%%'
+_RESERVED = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
+
+
+def new_id(prefix: str) -> str:
+    """50 random bits behind a letter, so that no YAML reader takes an id for a number."""
+    return f"{prefix}-" + "".join(_ID_LETTERS[byte % 32] for byte in os.urandom(10))
+
+
+def fold(text: str) -> str:
+    """The form in which names are compared: devices differ in case and in Unicode form."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
+
+
+def title_of(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    if name == "SKILL.md":
+        name = folder.rpartition("/")[2]
+    return unicodedata.normalize("NFC", name[:-3] if is_note(name) else name)
+
+
+def is_note(name: str) -> bool:
+    return name[-3:].lower() == ".md"
+
+
+def safe_file_name(text: str, most_bytes: int = 200) -> str:
+    name = " ".join(re.sub(_UNSAFE, " ", unicodedata.normalize("NFC", text)).split())
+    name = name.encode()[:most_bytes].decode(errors="ignore").rstrip(". ")
+    return f"_{name}" if re.fullmatch(_RESERVED, name) else name
+
+
+def safe_title(text: str, most_bytes: int = 200) -> str:
+    """A leading dot would hide the note from Obsidian."""
+    return safe_file_name(text, most_bytes).lstrip(". ")
+
+
+def name_with_id(title: str, note_id: str) -> str:
+    """For a record of something: readable, and unique in the vault."""
+    return f"{safe_title(title, 100)} {note_id}".strip()

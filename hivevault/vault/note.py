@@ -1,0 +1,28 @@
+"""A note as the index holds it: clean properties and problems, without the body."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from hivevault.vault.layout import Kind
+from hivevault.vault.names import title_of
+from hivevault.vault.problems import Problem
+
+
+class Note(NamedTuple):
+    path: str
+    kind: Kind
+    digest: str
+    properties: Mapping[str, Any]
+    problems: tuple[Problem, ...]
+    has_body: bool
+    saved_at: float
+    typed_at: float
+    """When a person was last typing in it; 0 if its last change is to be acted on at once."""
+
+    @property
+    def title(self) -> str:
+        return title_of(self.path)
+
+    def as_json(self) -> dict[str, Any]:
+        problems = [str(problem) for problem in self.problems]
+        return {**self.properties, "title": self.title, "path": self.path, "problems": problems}

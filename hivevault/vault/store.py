@@ -1,0 +1,172 @@
+"""A vault: its notes to look up, read and write."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hivevault import wording
+from hivevault.errors import Refusal
+from hivevault.vault import indexing, links, scanning
+from hivevault.vault.index import Index
+from hivevault.vault.layout import Kind
+from hivevault.vault.names import fold
+from hivevault.vault.note import Note
+from hivevault.vault.problems import Unreadable
+from hivevault.vault.writing import Changed, Writer
+
+if TYPE_CHECKING:
+    from hivevault.vault.editing import Changes
+    from hivevault.vault.files import FileFinder
+
+
+class Vault:
+    """Look-ups answer from the index, so `refresh` the folders that you are about to ask about.
+
+    The modules that parse and emit YAML are imported on first use, as most commands need neither.
+    """
+
+    def __init__(self, root: Path, index_file: Path) -> None:
+        self.root = root
+        self.index = Index(index_file)
+        self.writer = Writer(root)
+
+    def close(self) -> None:
+        self.writer.collect_late_saves(finally_=True)
+        self.index.db.close()
+
+    def warm_up(self) -> None:
+        """For a process that will wait and must then be quick: load what is loaded on first use."""
+        from hivevault.vault import editing, markdown, reading
+
+        text = editing.compose({"assignee": "[[Name]]"}, "[[Link]]")
+        reading.read("", Kind.TASK, text.encode())
+        markdown.link_targets(text)
+        self.files.resolve(["Link"], "")
+
+    def refresh(self, *paths: str) -> list[Note]:
+        """Returns the former state of the notes that changed or went."""
+        return indexing.refresh(self.index, str(self.root), map(str, paths))
+
+    def resolve(self, link: str, kind: Kind, source: str) -> Note | None:
+        """The note that a typed property in `source` links to. It looks only among `kind`."""
+        target = links.target_of(link)
+        named = {note.path: note for note in self.index.named(kind, links.name_in(target))}
+        if len(named) == 1 and "/" not in target:
+            return next(iter(named.values()))
+        path = links.best_match(target, source, named)
+        return named[path] if path else None
+
+    def reopen_index(self) -> None:
+        self.index.db.close()
+        self.index = Index(self.index.file)
+        self.__dict__.pop("files", None)
+
+    @cached_property
+    def files(self) -> "FileFinder":
+        from hivevault.vault.files import FileFinder
+
+        return FileFinder(self.root, self.index)
+
+    def find(self, name: str, *kinds: Kind) -> Note:
+        """The one note that a person means by a title, an id or a path."""
+        target = links.target_of(os.fsencode(name).decode(errors="replace"))
+        if os.path.isfile(name) and Path(name).resolve().is_relative_to(self.root):
+            target = links.target_of(str(Path(name).resolve().relative_to(self.root)))
+        for kind in kinds:
+            named = self.index.named(kind, links.name_in(target))
+            found = [note for note in named if links.best_match(target, "", [note.path])]
+            found = [n for n in found if n.path[:-3] == target] or found
+            found = found or self.index.with_id(kind, target)
+            if len(found) == 1:
+                return found[0]
+            if found:
+                paths = wording.listed(sorted(note.path for note in found), "or")
+                raise Refusal(f"{name!r} could be {paths}. Name it by its path.")
+        raise Refusal(self._not_found(name, kinds))
+
+    def text(self, note: Note) -> str:
+        """Raises Changed if the file is no longer the version that `note` describes."""
+        return self._data(note).decode(errors="replace")
+
+    def body(self, note: Note) -> str:
+        from hivevault.vault import document
+
+        text = self.text(note)
+        try:
+            text = document.split(text)[3]
+        except Unreadable:
+            text = text.removeprefix(document.BOM)
+        return text.replace("\r\n", "\n")
+
+    def line_of(self, note: Note, name: str) -> int:
+        """The line of a property, for a message."""
+        from hivevault.vault import document, schemas
+
+        try:
+            entries = document.parse(self.text(note)).entries
+        except (Changed, Unreadable):
+            return 1
+        return next((e.line for e in entries if schemas.property_name(e.key) == name), 1)
+
+    def create(self, path: str, properties: "Changes", body: str) -> Note:
+        """Raises FileExistsError rather than overwrite."""
+        from hivevault.vault.editing import compose
+
+        data = compose(properties, body).encode()
+        indexing.expect_write(self.index, path, data)
+        self.writer.create(path, data)
+        return self._reread(path)
+
+    def edit(self, note: Note, changes: "Changes", append: str = "") -> Note:
+        """Writes only if something differs. Raises Changed if `note` is out of date."""
+        from hivevault.vault.editing import edit
+
+        if note.problems:
+            raise Refusal(f"{note.problems[0]} hivevault leaves it alone until then.")
+        changes = {n: v for n, v in changes.items() if note.properties.get(n) != v}
+        if not changes and not append:
+            return note
+        before = self._data(note)
+        after = edit(before.decode(), changes, append).encode()
+        indexing.expect_write(self.index, note.path, after)
+        try:
+            self.writer.replace(note.path, before, after)
+        except Changed:
+            self.refresh(note.path)
+            raise
+        return self._reread(note.path)
+
+    def mark_settled(self, paths: Iterable[str]) -> None:
+        indexing.mark_settled(self.index, paths)
+
+    def _data(self, note: Note) -> bytes:
+        try:
+            data, _ = indexing.load(str(self.root), note.path)
+            if scanning.digest_of(data) == note.digest:
+                return data
+        except Unreadable as error:
+            if error.cause == note.digest:
+                return b""
+        except FileNotFoundError:
+            pass
+        self.refresh(note.path)
+        raise Changed(note.path)
+
+    def _reread(self, path: str) -> Note:
+        self.refresh(path)
+        if note := self.index.note(path):
+            return note
+        raise Changed(path)
+
+    def _not_found(self, name: str, kinds: tuple[Kind, ...]) -> str:
+        from difflib import get_close_matches
+
+        kind = kinds[0]
+        titles = self.index.titles(kind)
+        near = [title for title in titles if fold(name) in title][:3]
+        near = near or get_close_matches(fold(name), titles[:5000], n=1)
+        guesses = [repr(self.index.named(kind, title)[0].title) for title in near]
+        hint = f"Did you mean {wording.listed(guesses, 'or')}? " if guesses else ""
+        return f"No {kind.noun} is named {name!r}. {hint}See `hivevault {kind.noun} list`."

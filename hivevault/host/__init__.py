@@ -1,0 +1,1 @@
+"""This machine: its folder, keys, secrets, sandbox, processes and clock."""

@@ -1,0 +1,48 @@
+"""Takes secret values out of what an agent produced."""
+
+import base64
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import quote
+
+# A shorter value cannot be told from ordinary text.
+_SHORTEST = 6
+# Settings that people pass beside their keys. Redacting `production` would only spoil the work.
+_PLAIN_NAME = re.compile(
+    r"(^|_)(ENV|MODE|MODEL|REGION|LEVEL|DIR|PATH|HOME|HOST|PORT|BASE_URL|API_BASE|TZ|LANG)$"
+)
+
+
+class Redactor:
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        forms = {
+            form: f"[redacted {name}]".encode()
+            for name, value in variables.items()
+            if len(value) >= _SHORTEST and ("@" in value or not _PLAIN_NAME.search(name))
+            for form in _spellings(value)
+        }
+        self._forms = sorted(forms.items(), key=lambda pair: -len(pair[0]))
+
+    def data(self, data: bytes) -> bytes:
+        for form, mark in self._forms:
+            data = data.replace(form, mark)
+        return data
+
+    def text(self, text: str) -> str:
+        return self.data(text.encode(errors="replace")).decode(errors="replace")
+
+
+def _spellings(value: str) -> Iterator[bytes]:
+    """The ways in which a value turns up in logs by accident."""
+    raw = os.fsencode(value)
+    yield raw
+    yield json.dumps(value)[1:-1].encode()
+    yield quote(raw, safe="").encode()
+    yield from (line for line in raw.splitlines() if len(line) >= 16)
+    for shift in range(3):
+        # Only whole groups are the same wherever the value stands in a longer text.
+        whole = raw[shift : shift + (len(raw) - shift) // 3 * 3]
+        if len(whole) >= 9:
+            yield base64.b64encode(whole)

@@ -1,0 +1,39 @@
+"""Settings that only this machine's owner can change. No note can reach them."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from hivevault.errors import Refusal
+
+
+@dataclass(frozen=True)
+class MachineSettings:
+    file: Path
+    sandbox: bool = True
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+
+    @classmethod
+    def load(cls, file: Path) -> "MachineSettings":
+        try:
+            typed = tomllib.loads(file.read_text("utf-8-sig"))
+        except FileNotFoundError:
+            return cls(file)
+        except ValueError as error:
+            raise Refusal(f"{file} is not valid TOML: {error}. Mend or delete it.") from None
+        sandbox = typed.pop("sandbox", True)
+        read, write = (_paths(file, name, typed.pop(name, [])) for name in ("read", "write"))
+        if not isinstance(sandbox, bool):
+            raise Refusal(f"{file}: `sandbox` must be true or false, without quotes.")
+        if typed:
+            raise Refusal(f"{file}: `{min(typed)}` is no setting. Use sandbox, read or write.")
+        return cls(file, sandbox, read, write)
+
+
+def _paths(file: Path, name: str, typed: object) -> tuple[str, ...]:
+    paths = [os.path.expanduser(str(p)) for p in (typed if isinstance(typed, list) else [typed])]
+    if not all(map(os.path.isabs, paths)):
+        raise Refusal(f'{file}: `{name}` must list full paths, as in {name} = ["~/datasets"].')
+    return tuple(map(os.path.normpath, paths))

@@ -1,0 +1,1 @@
+"""A task's life: problems, readiness, routing, attempts and results."""

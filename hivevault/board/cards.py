@@ -1,0 +1,133 @@
+"""What a person or an agent does to the board: list, add, show and move tasks."""
+
+from itertools import count
+from typing import Any, NamedTuple
+
+from hivevault import wording
+from hivevault.board.inspection import Inspector
+from hivevault.errors import Refusal
+from hivevault.records.hive import Hive
+from hivevault.vault import schemas
+from hivevault.vault.indexing import MAX_NOTE_BYTES
+from hivevault.vault.layout import Kind
+from hivevault.vault.names import fold, new_id, safe_title
+from hivevault.vault.note import Note
+from hivevault.vault.problems import Problem
+from hivevault.vault.writing import Changed
+
+# What a task's typed properties link to.
+FOLDERS = (Kind.TASK, Kind.AGENT, Kind.SKILL)
+_WRITE_TRIES = 50
+
+
+class Card(NamedTuple):
+    note: Note
+    problems: list[Problem]
+
+    @property
+    def status(self) -> str | None:
+        """None where it cannot be read."""
+        default = None if self.note.problems else schemas.defaults(Kind.TASK)["status"]
+        status: str | None = self.note.properties.get("status", default)
+        return status
+
+    def as_json(self) -> dict[str, Any]:
+        problems = [str(problem) for problem in self.problems]
+        return {**self.note.as_json(), "status": self.status, "problems": problems}
+
+
+def status_named(typed: str) -> str:
+    """A status from its value or its column's title, in any letter case."""
+    rule = schemas.rules(Kind.TASK)["status"]
+    if status := schemas.choice(typed, rule):
+        return status
+    raise Refusal(f"{typed!r} is not a status. Use {wording.listed(rule['enum'], 'or')}.")
+
+
+def list_cards(hive: Hive, status: str | None) -> list[Card]:
+    """By column, then priority. A note whose status cannot be read is in every listing."""
+    index = hive.vault.index
+    if status:
+        notes = index.with_status(Kind.TASK, status) + index.with_status(Kind.TASK, None)
+    else:
+        notes = index.of_kind(Kind.TASK)
+    inspector = Inspector(hive, many=True)
+    rules = schemas.rules(Kind.TASK)
+    columns = {name: place for place, name in enumerate([None, *rules["status"]["enum"]])}
+
+    def position(card: Card) -> tuple[int, int, str]:
+        return columns[card.status], -urgency(card.note), card.note.path.lower()
+
+    return sorted((Card(note, inspector.problems(note)) for note in notes), key=position)
+
+
+def urgency(note: Note) -> int:
+    rule = schemas.rules(Kind.TASK)["priority"]
+    return int(rule["enum"].index(note.properties.get("priority", rule["default"])))
+
+
+def card_named(hive: Hive, name: str) -> Card:
+    inspector = Inspector(hive)
+    note = inspector.owner_of(name) if name.isascii() else None
+    note = note or hive.vault.find(name, Kind.TASK)
+    return Card(note, inspector.problems(note))
+
+
+def add(hive: Hive, title: str, body: str, status: str) -> Note:
+    """A taken title gets a number, as in Obsidian. What a file name cannot hold opens the body."""
+    name = safe_title(title)
+    if not name:
+        raise Refusal("The title has nothing that a file can be named by. Use some words.")
+    if name != " ".join(title.split()):
+        body = f"{title.strip()}\n\n{body}"
+    body = body.rstrip() + "\n" if body.strip() else ""
+    if len(body.encode()) > MAX_NOTE_BYTES - wording.KB:
+        limit = wording.size(MAX_NOTE_BYTES)
+        raise Refusal(f"The body is over the limit of {limit}. Attach long text as a file.")
+    for number in count():
+        free = f"{name} {number}" if number else name
+        if not hive.vault.index.named(Kind.TASK, fold(free)):
+            try:
+                properties = {"status": status, "id": new_id("t")}
+                return hive.vault.create(f"{Kind.TASK}/{free}.md", properties, body)
+            except FileExistsError:
+                continue
+    raise AssertionError("count() never ends")
+
+
+def move(hive: Hive, names: list[str], status: str) -> list[tuple[Card, Note]]:
+    """Each card as it was, and its note now. If one may not move, none does."""
+    for card in [card_named(hive, name) for name in names]:
+        _refuse_unless_movable(hive, card, status)
+    return [_move(hive, name, status) for name in names]
+
+
+def _move(hive: Hive, name: str, status: str) -> tuple[Card, Note]:
+    for _ in range(_WRITE_TRIES):
+        card = card_named(hive, name)
+        if card.status == status:
+            return card, card.note
+        try:
+            return card, hive.vault.edit(card.note, {"status": status})
+        except Changed:
+            hive.vault.refresh(Kind.TASK)
+    raise Refusal(f"{name} keeps changing. Try again when its editor has finished.")
+
+
+def _refuse_unless_movable(hive: Hive, card: Card, status: str) -> None:
+    if card.problems:
+        raise Refusal(f"{card.problems[0]} Until then it is not rewritten.")
+    if status != "done" or card.status == "done":
+        return
+    from hivevault.records.task import Task
+
+    task = Task.of(card.note)
+    if task.contract:
+        from hivevault.board.survey import Survey
+
+        hive.vault.refresh(Kind.RECEIPT, Kind.MACHINE)
+        if objection := Survey(hive).objection_to_done(task):
+            raise Refusal(
+                f"{task.title} cannot be done. {objection} Move it to ready to have it "
+                "done and checked, or to archived to set it aside."
+            )

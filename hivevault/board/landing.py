@@ -1,0 +1,102 @@
+"""Writes a run's result into the vault. Repeating it after a crash gives the same vault."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from hivevault.board.attempt import Result
+from hivevault.evaluation.verifying import Verifier, stored_forms
+from hivevault.host import trees
+from hivevault.records.hive import Hive
+from hivevault.records.run import Run
+from hivevault.runs.folders import RunFolder
+from hivevault.vault.layout import Kind
+from hivevault.vault.names import fold, new_id, safe_title, title_of
+
+
+def land(hive: Hive, run: Run, result: Result) -> None:
+    """Deliverables, then the receipt, then the run: each is there before what vouches for it."""
+    folder = RunFolder(hive.local, run.id, run.task_id)
+    receipt = result.receipt
+    if receipt and not hive.vault.index.named(Kind.RECEIPT, fold(title_of(receipt["path"]))):
+        _publish_key(hive)
+        if result.files:
+            _deliver(hive, run, result, folder.outbox)
+        with suppress(FileExistsError):
+            hive.vault.create(receipt["path"], receipt["properties"], receipt["body"])
+    _close_run_note(hive, run, result)
+    folder.result.unlink(missing_ok=True)
+    trees.remove(folder.outbox)
+
+
+def result_left_by(hive: Hive, run: Run) -> Result:
+    """For a run whose process is gone: what it had finished, or else that it was interrupted."""
+    folder = RunFolder(hive.local, run.id, run.task_id)
+    folder.close()
+    result, verifier = Result.saved_in(folder), Verifier(hive)
+    if result and all(
+        verifier.digest(folder.outbox / place, exact=exact) == digest
+        for place, digest, exact in result.files
+    ):
+        return result
+    return Result.stopped("interrupted")
+
+
+def _deliver(hive: Hive, run: Run, result: Result, outbox: Path) -> None:
+    verifier = Verifier(hive)
+    wanted = {place: (digest, exact) for place, digest, exact in result.files}
+    for place, digest, exact in _delivered_before(hive, run, verifier):
+        is_untouched = verifier.digest(hive.root / result.folder / place, exact=exact) == digest
+        if is_untouched and wanted.get(place) != (digest, exact):
+            hive.vault.writer.remove(f"{result.folder}/{place}")
+    for place, (digest, exact) in wanted.items():
+        path = f"{result.folder}/{place}"
+        if verifier.digest(hive.root / path, exact=exact) == digest:
+            continue
+        for obstacle in [path, *map(str, Path(path).parents)]:
+            file = hive.root / obstacle
+            if os.path.lexists(file) and (obstacle == path or not file.is_dir()):
+                _set_aside(hive, obstacle)
+        hive.vault.writer.create(path, (outbox / place).read_bytes())
+
+
+def _delivered_before(hive: Hive, run: Run, verifier: Verifier) -> set[tuple[str, str, bool]]:
+    predicates = (verifier.alone(note).predicate for note in hive.receipts_of(run.task_id))
+    return {
+        form
+        for predicate in predicates
+        if predicate and predicate["folder"]
+        for entry in predicate["deliverables"]
+        for form in stored_forms(entry)
+    }
+
+
+def _set_aside(hive: Hive, path: str) -> None:
+    """What hivevault did not write is a person's edit, and stays beside the new file."""
+    stem, suffix = os.path.splitext(path)
+    hive.vault.writer.move(path, f"{stem} (your version {new_id('v')[2:6]}){suffix}")
+
+
+def _close_run_note(hive: Hive, run: Run, result: Result) -> None:
+    hive.vault.refresh(run.path)
+    notes = [note for note in hive.vault.index.with_id(Kind.RUN, run.id) if not note.problems]
+    for note in notes:
+        if note.properties["status"] == "running":
+            hive.vault.edit(note, result.run_properties, append=result.run_text)
+    if not notes:
+        # The note was deleted or broken meanwhile, and attempts are counted from it.
+        path = f"{run.path[:-3]} {new_id('n')[2:6]}.md"
+        hive.vault.create(path, {**run.note.properties, **result.run_properties}, result.run_text)
+
+
+def _publish_key(hive: Hive) -> None:
+    """So that anyone with the vault can check a signature, and a stranger's has a name."""
+    key, published = hive.machine.keys.public, hive.vault.index.of_kind(Kind.MACHINE)
+    if any(note.properties.get("public_key") == key for note in published):
+        return
+    name = safe_title(hive.machine.name) or "Machine"
+    body = "This machine signs its receipts with the key above.\n"
+    for title in (name, f"{name} {key[-8:]}"):
+        with suppress(FileExistsError):
+            hive.vault.create(f"{Kind.MACHINE}/{title}.md", {"public_key": key}, body)
+            return

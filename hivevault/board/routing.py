@@ -1,0 +1,44 @@
+"""Picks the agent for a task."""
+
+import re
+
+from hivevault import wording
+from hivevault.board.survey import Survey
+from hivevault.records.agent import Agent
+from hivevault.records.task import Task
+from hivevault.vault.layout import Kind
+from hivevault.vault.links import name_in
+from hivevault.vault.names import fold
+
+
+def route(task: Task, survey: Survey) -> Agent | str:
+    """The agent, or a sentence on why there is none. An assignee is never swapped for another."""
+    if task.assignee:
+        note = survey.inspector.resolve(task.assignee, Kind.AGENT, task.note)
+        candidates = [Agent.of(note)] if note else []
+    else:
+        candidates = [a for a in survey.agents if set(map(fold, a.specialties)) != {"review"}]
+    if not candidates:
+        return f"No agent can take it. Add one to {Kind.AGENT}/ from Hive/Templates/Agent.md."
+    able = [agent for agent in candidates if not survey.obstacle_for(agent)]
+    if not able:
+        obstacles = [f"{a.title} cannot run: {survey.obstacle_for(a)}" for a in candidates[:3]]
+        more = len(candidates) - len(obstacles)
+        return " ".join(obstacles) + (f" Nor can {wording.counted(more, 'other')}." if more else "")
+    if len(able) == 1:
+        return able[0]
+    words = _words(f"{task.title} {task.note.properties.get('tags', '')}")
+    words |= _words(survey.hive.vault.body(task.note))
+    return max(able, key=lambda agent: _fit(agent, task, words))
+
+
+def _fit(agent: Agent, task: Task, words: set[str]) -> tuple[int, int, bool]:
+    """Shared skills, then specialties that the task mentions; failing both, a generalist."""
+    skills = {name_in(link[2:-2]) for link in agent.skills}
+    shared = sum(name_in(link[2:-2]) in skills for link in task.skills)
+    mentioned = sum(_words(specialty) <= words for specialty in agent.specialties)
+    return shared, mentioned, not agent.specialties
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", fold(text)))

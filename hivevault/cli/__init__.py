@@ -1,0 +1,1 @@
+"""Arguments in, output out. A command's module is imported only when it is called."""

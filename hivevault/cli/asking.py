@@ -1,0 +1,115 @@
+"""`hivevault status` and `hivevault why`."""
+
+import time
+from typing import Any
+
+import click
+
+from hivevault import wording
+from hivevault.board import cards, deciding, explaining, inspection, survey
+from hivevault.cli.opening import with_hive
+from hivevault.cli.output import json_option, mention, print_json, print_table, say
+from hivevault.daemon import lock
+from hivevault.errors import Refusal
+from hivevault.host.sandbox.choosing import open_sandbox
+from hivevault.records.hive import Hive
+from hivevault.records.task import STATUSES, Task
+from hivevault.runs.folders import RunFolder
+from hivevault.vault.layout import Kind
+
+_MOST_LISTED = 10
+_START_IT = "Nothing is watching this vault: start `hivevault watch` or `hivevault run`."
+
+
+@click.command()
+@json_option
+@with_hive
+def status(hive: Hive, as_json: bool = False) -> None:
+    """Say what needs you, what is running and what waits."""
+    kinds = (Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.RECOVERED)
+    problems, _ = inspection.all_problems(hive, kinds)
+    counts = hive.vault.index.status_counts(Kind.TASK)
+    if counts.get("ready") or counts.get("working"):
+        hive.vault.refresh(Kind.RUN, Kind.RECEIPT, Kind.MACHINE)
+    outlook = explaining.outlook(survey.Survey(hive))
+    asking = sorted(hive.vault.index.with_status(Kind.TASK, "needs-you"))
+    groups = {
+        "needs_you": [_entry(task, task.waiting_on or "") for task in map(Task.of, asking)],
+        "working": [_entry(o.task, o.step.reason) for o in outlook if o.task.status == "working"],
+        "ready": [_entry(o.task, o.step.reason) for o in outlook if o.task.status == "ready"],
+    }
+    is_watched = lock.is_held(hive.root)
+    if as_json:
+        tasks = {name: counts.get(name, 0) for name in STATUSES}
+        heading = {"vault": str(hive.root), "watching": is_watched, "tasks": tasks}
+        print_json({**heading, **groups, "problems": list(map(str, problems))})
+    else:
+        say(f"{hive.root} ({'watched' if is_watched else 'not watched'})")
+        totals = [f"{counts[name]:,} {name}" for name in STATUSES if name in counts]
+        totals += [f"{counts[None]:,} unreadable"] if None in counts else []
+        say(", ".join(totals) or "No tasks yet. Write one in Hive/Tasks/, or `hivevault task add`.")
+        for name, entries in groups.items():
+            _print_group(name, entries)
+        if outlook and not is_watched:
+            say(f"\n{_START_IT}")
+    mention(problems)
+
+
+@click.command()
+@click.argument("note")
+@json_option
+@with_hive
+def why(hive: Hive, note: str, as_json: bool) -> None:
+    """Say why a task is not running, and what would start it."""
+    hive.vault.refresh(*survey.FOLDERS)
+    task, look = Task.of(cards.card_named(hive, note).note), survey.Survey(hive)
+    step = deciding.decide(task, look)
+    reasons = [step.reason, *_circumstances(hive, task, step)]
+    runs = hive.runs_of(task.id)
+    folder = RunFolder(hive.local, runs[-1].id, runs[-1].task_id).path if runs else None
+    kept = str(folder) if folder and folder.exists() else None
+    if as_json:
+        print_json({**_entry(task, " ".join(reasons)), "status": task.status, "run_folder": kept})
+        return
+    say("\n".join([f"{task.title} ({task.status})", *reasons]))
+    if kept:
+        say(f"The last run's full log and files are in {kept}")
+
+
+def _circumstances(hive: Hive, task: Task, step: deciding.Step) -> list[str]:
+    """What stands between a decision and its being carried out."""
+    is_watched = lock.is_held(hive.root)
+    if isinstance(step, deciding.Rest) and task.status == "working" and not is_watched:
+        return [_START_IT]
+    if not isinstance(step, deciding.Start | deciding.Rewrite):
+        return []
+    found = []
+    if isinstance(step, deciding.Start):
+        try:
+            open_sandbox(hive.machine, [hive.root])
+        except Refusal as refusal:
+            found.append(str(refusal))
+    if not is_watched:
+        return [*found, _START_IT]
+    settings = hive.settings()
+    if (left := task.note.typed_at + settings.settle_seconds - time.time()) > 0:
+        found.append(
+            f"It was just edited, and is left to settle for {wording.duration(left)} more."
+        )
+    running = hive.vault.index.with_status(Kind.RUN, "running")
+    if isinstance(step, deciding.Start) and len(running) >= settings.max_runs:
+        found.append(f"It waits its turn: `max_runs` is {settings.max_runs}, and all are in use.")
+    return found
+
+
+def _entry(task: Task, reason: str) -> dict[str, Any]:
+    return {"title": task.title, "path": task.path, "reason": reason}
+
+
+def _print_group(name: str, entries: list[dict[str, Any]]) -> None:
+    if not entries:
+        return
+    say(f"\n{name.replace('_', ' ').capitalize()}")
+    print_table([(entry["title"], entry["reason"]) for entry in entries[:_MOST_LISTED]], "  ")
+    if more := entries[_MOST_LISTED:]:
+        say(f"  and {len(more):,} more: `hivevault task list --status {name.replace('_', '-')}`")

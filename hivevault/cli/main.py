@@ -1,0 +1,93 @@
+"""The `hivevault` command."""
+
+import sqlite3
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hivevault import __version__
+from hivevault.errors import Refusal
+
+_MODULES = {
+    **dict.fromkeys(["init", "demo", "login"], "setting_up"),
+    **dict.fromkeys(["watch", "run"], "running"),
+    "task": "tasks",
+    **dict.fromkeys(["status", "why"], "asking"),
+    "search": "searching",
+    **dict.fromkeys(["check", "verify"], "checking"),
+}
+_WELCOME = """\
+hivevault has agents do the tasks that you write as notes, and checks their work.
+
+  hivevault demo     see it work, with no key and no network
+  hivevault init     add it to the Obsidian vault in this folder
+  hivevault --help   list every command"""
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = import_module(f"hivevault.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except Refusal as refusal:
+            message = str(refusal)
+        except OSError as error:
+            message = f"{error.filename or 'A file'}: {error.strerror}. Mend that and try again."
+        except sqlite3.Error as error:
+            message = f"The index failed: {error}. Check the disk, then run the command again."
+        from hivevault.cli.output import printable
+
+        raise click.ClickException(printable(message))
+
+
+@click.group(
+    cls=_LazyGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.option(
+    "--vault",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="HIVEVAULT_VAULT",
+    help="The vault. Otherwise HIVEVAULT_VAULT, or the nearest one at or above this folder.",
+)
+@click.version_option(__version__, prog_name="hivevault")
+@click.pass_context
+def cli(context: click.Context, vault: Path | None) -> None:
+    """Agents do the tasks that you write as notes; hivevault checks the work and signs for it."""
+    context.obj = vault
+    if context.invoked_subcommand:
+        return
+    from hivevault.vault.layout import find_vault
+
+    try:
+        find_vault(vault)
+    except Refusal:
+        if vault:
+            raise
+        click.echo(_WELCOME)
+        return
+    from hivevault.cli.asking import status
+
+    context.invoke(status)
+    click.echo("`hivevault --help` lists every command.")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    cli(prog_name="hivevault")

@@ -1,0 +1,43 @@
+"""Printing: JSON for programs, plain columns for people."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from hivevault import wording
+
+_MOST_MENTIONED = 10
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def printable(text: str) -> str:
+    """Titles and answers must not be able to steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "", text)
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    click.echo(printable(text), err=err)
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False))
+
+
+def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    """Pads every column but the last."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)][:-1]
+    template = indent + "".join(f"{{:<{min(width, 60)}}}  " for width in widths) + "{}"
+    say("\n".join(template.format(*row).rstrip() for row in rows))
+
+
+def mention(problems: Iterable[object]) -> None:
+    """Broken notes go to standard error, and the command carries on."""
+    lines = sorted(set(map(str, problems)))
+    for line in lines[:_MOST_MENTIONED]:
+        say(line, err=True)
+    if more := lines[_MOST_MENTIONED:]:
+        say(f"{wording.counted(len(more), 'more problem')}: see `hivevault check`.", err=True)

@@ -1,0 +1,106 @@
+"""Commits in batches, off the path on which tasks start."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from hivevault import wording
+from hivevault.board.reconciler import News
+from hivevault.sync.repository import GitBusy, GitError, Repository
+
+_QUIET_SECONDS = 0.3
+_LONGEST_DELAY = 60.0
+_LONGEST_DELAY_WHEN_BUSY = 5.0
+_PATIENCE_AT_EXIT = 5.0
+_MOST_LINES = 50
+
+
+class Committer:
+    def __init__(self, repository: Repository, machine: str, tell: Callable[[News], None]) -> None:
+        self._repository = repository
+        self._machine = machine
+        self._tell = tell
+        self._changed = threading.Condition()
+        self._lines: list[str] = []
+        self._quiet_at: float | None = None
+        self._latest = float("inf")
+        self._is_closing = False
+        self._complaint = ""
+        self._thread = threading.Thread(target=self._serve, name="committer", daemon=True)
+        self._thread.start()
+
+    def record(self, line: str) -> None:
+        """hivevault has written something, which `line` describes."""
+        with self._changed:
+            self._lines.append(wording.one_line(line))
+            self._plan(_QUIET_SECONDS, _LONGEST_DELAY_WHEN_BUSY)
+
+    def after(self, seconds: float) -> None:
+        """Something has changed. Commit it once nothing more has for that long."""
+        with self._changed:
+            if not self._lines:
+                self._plan(max(seconds, _QUIET_SECONDS), _LONGEST_DELAY)
+
+    def close(self) -> None:
+        """Commits what is left. If git stays busy, the next `run` or `watch` will."""
+        with self._changed:
+            self._is_closing = True
+            self._changed.notify()
+        self._thread.join()
+        deadline = time.monotonic() + _PATIENCE_AT_EXIT
+        while isinstance(error := self._commit(), GitBusy) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        self._complain(error)
+
+    def _plan(self, quiet: float, longest: float) -> None:
+        now = time.monotonic()
+        self._quiet_at, self._latest = now + quiet, min(self._latest, now + longest)
+        self._changed.notify()
+
+    def _serve(self) -> None:
+        pause = 0.1
+        while self._await_turn():
+            error = self._commit()
+            pause = min(pause * 2, 5 if isinstance(error, GitBusy) else 60) if error else 0.1
+            if error:
+                with self._changed:
+                    self._plan(pause, _LONGEST_DELAY)
+            # A lock that is gone within seconds is not worth a word.
+            if not error or pause > 3:
+                self._complain(error)
+
+    def _await_turn(self) -> bool:
+        with self._changed:
+            while not self._is_closing:
+                if self._quiet_at is None:
+                    self._changed.wait()
+                elif (left := min(self._quiet_at, self._latest) - time.monotonic()) > 0:
+                    self._changed.wait(left)
+                else:
+                    self._quiet_at, self._latest = None, float("inf")
+                    return True
+        return False
+
+    def _commit(self) -> Exception | None:
+        with self._changed:
+            lines = list(self._lines)
+        try:
+            self._repository.commit(_message(lines), self._machine)
+        except (GitError, OSError) as error:
+            return error
+        with self._changed:
+            del self._lines[: len(lines)]
+        return None
+
+    def _complain(self, error: Exception | None) -> None:
+        complaint = f"The changes are saved but not yet committed. {error}" if error else ""
+        if complaint and complaint != self._complaint:
+            self._tell(News("problem", "git", complaint))
+        self._complaint = complaint
+
+
+def _message(lines: list[str]) -> str:
+    if not lines:
+        return "Record edits in Hive"
+    subject = wording.one_line(lines[-1], 72)
+    return subject if len(lines) == 1 else "\n".join([subject, "", *lines[-_MOST_LINES:]])

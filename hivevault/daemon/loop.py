@@ -1,0 +1,213 @@
+"""The loop behind `watch` and `run`. One thread reads and writes the vault; runs have their own."""
+
+import signal
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import cache
+from queue import Empty, SimpleQueue
+from typing import Protocol
+
+from hivevault.board import survey
+from hivevault.board.reconciler import News, Reconciler
+from hivevault.daemon import lock
+from hivevault.daemon.committer import Committer
+from hivevault.daemon.supervisor import LiveRun, Supervisor
+from hivevault.daemon.watcher import Watcher
+from hivevault.errors import Refusal
+from hivevault.host.sandbox.base import Sandbox
+from hivevault.host.sandbox.choosing import open_sandbox
+from hivevault.records.hive import Hive
+from hivevault.runs import folders
+from hivevault.sync.arrivals import Arrivals
+from hivevault.sync.repository import Repository
+from hivevault.vault.layout import HIVE, Kind, kind_of
+from hivevault.vault.note import Note
+
+_FOLDERS = (*survey.FOLDERS, Kind.RECOVERED)
+_TICK_SECONDS = 1.0
+_BUSY_TICK_SECONDS = 0.2
+_RESCAN_SECONDS = 30.0
+# On a large vault, rescans are spaced so that they take no more than this share of the time.
+_RESCAN_SHARE = 0.002
+_COMMIT_VERBS = {"started": "Start", "done": "Accept", "needs-you": "Hand over", "stopped": "Stop"}
+
+
+class Observer(Protocol):
+    def ready(self) -> None: ...
+
+    def tell(self, news: News) -> None: ...
+
+    def progress(self, live: list[LiveRun], queued: int) -> None: ...
+
+
+class _NoSandbox(Exception):
+    """Passes through the reconciler, which would take a Refusal for one task's trouble."""
+
+
+class Daemon:
+    def __init__(
+        self, hive: Hive, observer: Observer, *, forever: bool, needs_sandbox: bool = True
+    ) -> None:
+        self.was_signalled = False
+        self._hive = hive
+        self._observer = observer
+        self._forever = forever
+        self._needs_sandbox = needs_sandbox
+        self._events: SimpleQueue[set[str]] = SimpleQueue()
+        self._sandbox: Callable[[], Sandbox] = cache(self._open_sandbox)
+        self._supervisor = Supervisor(hive, self._sandbox, self._tell, self._wake)
+        self._reconciler = Reconciler(hive, self._supervisor, self._tell, patient=forever)
+        self._repository = Repository(hive.root)
+        self._scanned_at = self._rescan_at = 0.0
+
+    def serve(self) -> None:
+        """Until a signal comes or, unless `forever`, nothing more can be done now."""
+        try:
+            with ExitStack() as cleanup:
+                self._set_up(cleanup)
+                self._observer.ready()
+                while not self.was_signalled and self._turn():
+                    pass
+        except _NoSandbox as error:
+            raise Refusal(str(error)) from None
+
+    def _set_up(self, cleanup: ExitStack) -> None:
+        hive = self._hive
+        cleanup.enter_context(lock.sole_daemon(hive.root))
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:
+                cleanup.callback(signal.signal, number, signal.signal(number, self._on_signal))
+        if self._forever:
+            self._sandbox()
+            self._arrivals = Arrivals(self._repository)
+            hive.vault.warm_up()
+        self._watcher = Watcher(hive.root, self._events.put)
+        cleanup.callback(lambda: self._watcher.close())
+        self._committer = Committer(self._repository, hive.machine.name, self._observer.tell)
+        cleanup.callback(self._committer.close)
+        cleanup.callback(self._wind_down)
+        hive.vault.writer.recover()
+        self._rescan(with_done=True)
+        if self._forever:
+            self._committer.after(hive.settings().settle_seconds)
+
+    def _turn(self) -> bool:
+        paths = self._collect_events(self._patience())
+        if not (self._hive.root / HIVE).is_dir():
+            return self._wait_for_vault()
+        if self._watcher.is_lost:
+            self._watcher.close()
+            self._watcher = Watcher(self._hive.root, self._events.put)
+            self._rescan(with_done=True)
+        if self._hive.vault.index.is_deleted:
+            self._hive.vault.reopen_index()
+            self._rescan(with_done=True)
+        if self._forever:
+            self._notice_arrivals()
+            if time.time() >= self._rescan_at:
+                self._rescan(with_done=False)
+        self._notice(paths)
+        self._hive.vault.writer.collect_late_saves()
+        now = time.time()
+        self._supervisor.stop_unwanted(now)
+        self._land(now)
+        self._reconciler.step(now)
+        self._observer.progress(list(self._supervisor.live.values()), self._reconciler.queued)
+        return self._forever or self._supervisor.is_working or self._reconciler.has_work_now
+
+    def _patience(self) -> float:
+        live, timer = self._supervisor.live.values(), self._reconciler.next_timer
+        if self._reconciler.has_work_now or any(v.result and not v.land_at for v in live):
+            return 0
+        if timer is not None:
+            return max(0, min(timer - time.time(), _BUSY_TICK_SECONDS))
+        if live:
+            return _BUSY_TICK_SECONDS
+        return _TICK_SECONDS if self._forever else 0
+
+    def _collect_events(self, timeout: float) -> set[str]:
+        paths: set[str] = set()
+        try:
+            paths |= self._events.get(timeout=timeout)
+            while True:
+                paths |= self._events.get_nowait()
+        except Empty:
+            return paths
+
+    def _notice(self, paths: set[str]) -> None:
+        if not paths:
+            return
+        now = time.time()
+        for path in paths:
+            self._reconciler.notice_output(path, now)
+        indexed = [path for path in paths if kind_of(path) in _FOLDERS]
+        self._refresh([*indexed, *(_FOLDERS if HIVE in paths else ())], now)
+        if self._forever:
+            self._committer.after(self._hive.settings().settle_seconds)
+
+    def _refresh(self, paths: Iterable[str], now: float) -> None:
+        vault, paths = self._hive.vault, list(map(str, paths))
+        former: list[Note] = vault.refresh(*paths)
+        self._reconciler.notice(former + [n for p in paths for n in vault.index.below(p)], now)
+
+    def _notice_arrivals(self) -> None:
+        if brought := self._arrivals.since_last_asked():
+            self._hive.vault.refresh(*(path for path in brought if kind_of(path) in _FOLDERS))
+            self._hive.vault.mark_settled(brought)
+            self._events.put(brought)
+
+    def _rescan(self, *, with_done: bool) -> None:
+        """Catches whatever no event announced, and changes to this machine such as a new login."""
+        vault, began = self._hive.vault, time.time()
+        changed = vault.refresh(*_FOLDERS)
+        if not with_done:
+            changed += vault.index.read_since(self._scanned_at)
+            self._reconciler.notice(changed, began)
+            if changed:
+                self._committer.after(0)
+        self._reconciler.notice_everything(with_done=with_done)
+        self._supervisor.adopt_abandoned_runs()
+        folders.prune(self._hive.local, {live.run.id for live in self._supervisor.live.values()})
+        self._scanned_at = time.time()
+        pause = max(_RESCAN_SECONDS, (self._scanned_at - began) / _RESCAN_SHARE)
+        self._rescan_at = self._scanned_at + min(pause, 20 * _RESCAN_SECONDS)
+
+    def _land(self, now: float) -> None:
+        for live in self._supervisor.land_results(now):
+            self._reconciler.notice_task(live.run.task_id)
+            self._reconciler.notice(self._hive.vault.index.below(live.task_path), now)
+            if not live.attempt:
+                self._supervisor.adopt_abandoned_runs()
+
+    def _wait_for_vault(self) -> bool:
+        """A vault that is away is not a vault whose notes were all deleted."""
+        if not self._forever:
+            raise Refusal(f"{self._hive.root / HIVE} has gone. Run again when it is back.")
+        time.sleep(_BUSY_TICK_SECONDS)
+        self._rescan_at = 0
+        return True
+
+    def _wind_down(self) -> None:
+        self._supervisor.stop_all()
+        while self._supervisor.is_working:
+            self._supervisor.land_results(time.time())
+            self._collect_events(0.02)
+
+    def _open_sandbox(self) -> Sandbox:
+        try:
+            return open_sandbox(self._hive.machine, [self._hive.root], required=self._needs_sandbox)
+        except Refusal as refusal:
+            raise _NoSandbox(str(refusal)) from None
+
+    def _tell(self, news: News) -> None:
+        if verb := _COMMIT_VERBS.get(news.kind):
+            self._committer.record(f"{verb} {news.subject}")
+        self._observer.tell(news)
+
+    def _wake(self) -> None:
+        self._events.put(set())
+
+    def _on_signal(self, *_: object) -> None:
+        self.was_signalled = True
+        self._wake()

@@ -1,0 +1,139 @@
+"""Takes the deliverables out of a submitted workspace, in the form that the vault may hold."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hivevault import wording
+from hivevault.host import trees
+from hivevault.host.redaction import Redactor
+from hivevault.vault import links
+from hivevault.vault.inert import inert_note, printable
+from hivevault.vault.names import fold, is_note, safe_file_name
+from hivevault.vault.scanning import digest_of
+
+# Git hosts start to refuse files a little above this.
+MAX_FILE_BYTES = 50 * wording.MB
+MAX_NOTE_BYTES = 5 * wording.MB
+LIMIT = trees.Limit(files=2_000, bytes=250 * wording.MB)
+ORIGINAL = ".original"
+# Obsidian would run these, and git would take orders from those.
+_ACTIVE_SUFFIXES = (".base", ".canvas", ".excalidraw", ORIGINAL)
+_ACTIVE_NAMES = (".git", ".gitattributes", ".gitignore", ".gitmodules", ".obsidian")
+
+
+class Missing(Exception):
+    """A deliverable is absent, or is not something that can be handed over."""
+
+
+class Oversized(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Deliverable:
+    name: str
+    sha256: str
+    size: int
+    file: str
+    """Where the exact bytes are, inside the task's folder."""
+    shown: str | None = None
+    """Where the copy for reading is, if the exact bytes are not fit for that."""
+    shown_sha256: str | None = None
+    redacted: bool = False
+
+
+def collect(
+    declared: Sequence[str], submitted: Path, outbox: Path, redactor: Redactor
+) -> list[Deliverable]:
+    """Secrets are taken out of `submitted` too, so that the checks see what is delivered."""
+    sizes = dict(pair for path in declared for pair in _files_of(submitted, path))
+    if len(sizes) > LIMIT.files or sum(sizes.values()) > LIMIT.bytes:
+        limit = f"{wording.counted(LIMIT.files, 'file')} or {wording.size(LIMIT.bytes)}"
+        raise Oversized(f"The deliverables are over the limit of {limit} in all")
+    taken: set[str] = set()
+    collected = []
+    for name, size in sorted(sizes.items()):
+        if redactor.text(name) != name or not name.isprintable():
+            raise Missing("A deliverable's name holds a secret or characters that cannot be shown")
+        if size > MAX_FILE_BYTES:
+            limit = wording.size(MAX_FILE_BYTES)
+            raise Oversized(f"{name} is {wording.size(size)}, over the limit of {limit}")
+        found = (submitted / name).read_bytes()
+        data = redactor.data(found)
+        if data != found:
+            (submitted / name).chmod((submitted / name).stat().st_mode & 0o777 | 0o200)
+            (submitted / name).write_bytes(data)
+        place = _free_place(name, taken)
+        file, shown, shown_digest = place, None, None
+        if is_note(place) and (readable := _readable(data, redactor)) is not None:
+            file, shown, shown_digest = place + ORIGINAL, place, prose_digest(readable)
+            _put(outbox / place, readable.encode())
+        _put(outbox / file, data)
+        entry = name, digest_of(data), len(data), file, shown, shown_digest, data != found
+        collected.append(Deliverable(*entry))
+    return collected
+
+
+def prose_digest(text: str) -> str:
+    """Blind to what Obsidian changes by itself: link targets on a rename, and white space."""
+    return digest_of("".join(re.sub(links.WIKILINK, "[[]]", text).split()).encode())
+
+
+def _files_of(submitted: Path, declared: str) -> Iterator[tuple[str, int]]:
+    path = submitted
+    for part in declared.split("/"):
+        path /= part
+        if os.path.islink(path):
+            raise Missing(f"The deliverable {declared} is a symbolic link, not the real thing")
+    if not os.path.exists(path):
+        raise Missing(f"The deliverable {declared} is missing")
+    try:
+        inside = trees.walk(path, LIMIT) if path.is_dir() else [("", path.stat())]
+        files = [
+            (f"{declared}/{n}".rstrip("/"), s) for n, s in inside if not stat.S_ISDIR(s.st_mode)
+        ]
+    except trees.TooLarge as error:
+        raise Oversized(f"The deliverable {declared} has {error}") from None
+    if not files:
+        raise Missing(f"The deliverable {declared} is an empty folder")
+    for name, status in files:
+        if not stat.S_ISREG(status.st_mode):
+            raise Missing(f"The deliverable {declared} holds a link or a special file")
+        yield name, status.st_size
+
+
+def _free_place(name: str, taken: set[str]) -> str:
+    """The same name, unless it is unsafe or clashes on a device that ignores case."""
+    parts = [safe_file_name(part) or "_" for part in name.split("/")]
+    parts = [part + ORIGINAL if _is_active(part) else part for part in parts]
+    place = "/".join(parts)
+    folders = {fold("/".join(parts[:depth])) for depth in range(1, len(parts))}
+    if fold(place) in taken or f"{fold(place)}/" in taken or folders & taken:
+        place = f"{digest_of(name.encode())[:12]} {parts[-1]}"
+    taken.update([fold(place), *(f"{folder}/" for folder in folders)])
+    return place
+
+
+def _is_active(part: str) -> bool:
+    return part.lower() in _ACTIVE_NAMES or part.lower().endswith(_ACTIVE_SUFFIXES)
+
+
+def _readable(data: bytes, redactor: Redactor) -> str | None:
+    """A note's inert copy, or None where the exact bytes can stand in the vault as they are."""
+    if len(data) > MAX_NOTE_BYTES:
+        return f"This note is over {wording.size(MAX_NOTE_BYTES)}. Open the file beside it.\n"
+    text = data.decode(errors="replace")
+    readable = inert_note(text)
+    # Obsidian rewrites a note's links when their targets are renamed.
+    if readable.encode() == data and not re.search(links.WIKILINK, text):
+        return None
+    return redactor.text(printable(readable))
+
+
+def _put(file: Path, data: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data)

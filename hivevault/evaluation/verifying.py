@@ -1,0 +1,182 @@
+"""Checks a receipt again: signature, signer, and that contract and output are what was checked."""
+
+import json
+import os
+import re
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from hivevault import wording
+from hivevault.evaluation.deliverables import MAX_FILE_BYTES, prose_digest
+from hivevault.evaluation.envelope import Envelope
+from hivevault.evaluation.receipt import PREDICATE_TYPE, SEAL_CALLOUT
+from hivevault.records.hive import Hive
+from hivevault.records.task import Task
+from hivevault.runs.folders import sha256_of
+from hivevault.vault import scanning
+from hivevault.vault.layout import Kind
+from hivevault.vault.note import Note
+
+Predicate = dict[str, Any]
+
+_SEAL = re.compile(rf"(?m)^{re.escape(SEAL_CALLOUT)}\s*>\s*```json\s*>\s*(\{{.*\}})\s*>\s*```")
+_ESSENTIALS = ("verdict", "reason", "agent_can_mend", "task", "run", "contract", "folder")
+_WORTH_REMEMBERING = 256 * wording.KB
+
+
+@dataclass(frozen=True)
+class Fault:
+    what: Literal["receipt", "signer", "contract", "deliverable"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`predicate` is set where a known machine signed it. Believe it only without `faults`."""
+
+    receipt: Note
+    predicate: Predicate | None
+    faults: list[Fault]
+
+    @property
+    def is_accepted(self) -> bool:
+        return not self.faults and self.signed("verdict") == "accepted"
+
+    def signed(self, name: str) -> Any:
+        return (self.predicate or {}).get(name)
+
+
+class Verifier:
+    """Make a new one when keys may have changed. Refresh Receipts/ and Machines/ first."""
+
+    def __init__(self, hive: Hive) -> None:
+        self._hive = hive
+
+    def latest(self, task: Task) -> Finding | None:
+        """The finding on a task's last receipt, which is the only one that can count."""
+        receipts = self._hive.receipts_of(task.id)
+        if not receipts:
+            return None
+        finding = self.alone(receipts[-1])
+        if finding.predicate is None:
+            return finding
+        faults = _contract_faults(finding.predicate, task) + self._file_faults(finding.predicate)
+        return Finding(finding.receipt, finding.predicate, finding.faults + faults)
+
+    def alone(self, receipt: Note) -> Finding:
+        """Checks the note and its signature only. The predicate lacks its long texts."""
+
+        def work_out() -> tuple[Predicate | None, list[tuple[Any, str]]]:
+            predicate, faults = self._open(receipt)
+            essentials = predicate and {n: predicate[n] for n in (*_ESSENTIALS, "deliverables")}
+            return essentials, [(fault.what, fault.text) for fault in faults]
+
+        basis = f"{receipt.digest} {self._keys_digest}"
+        predicate, faults = self._hive.vault.index.remembered(receipt.path, basis, work_out)
+        return Finding(receipt, predicate, [Fault(*fault) for fault in faults])
+
+    def whole(self, finding: Finding) -> Predicate:
+        """With the answer and the checks' output."""
+        return self._open(finding.receipt)[0] or {}
+
+    def folder_of(self, predicate: Predicate) -> Path:
+        """A task's folder may be renamed, as long as its name still ends in the task's id."""
+        recorded: Path = self._hive.root / predicate["folder"]
+        if recorded.is_dir():
+            return recorded
+        renamed = (self._hive.root / Kind.DELIVERABLE).glob(f"*{predicate['task']['id']}")
+        return min(renamed, default=recorded)
+
+    @cached_property
+    def _trusted(self) -> list[str]:
+        return self._hive.machine.keys.trusted()
+
+    @cached_property
+    def _published(self) -> dict[str, str]:
+        machines = self._hive.vault.index.of_kind(Kind.MACHINE)
+        return {note.properties.get("public_key", ""): note.title for note in machines}
+
+    @cached_property
+    def _keys_digest(self) -> str:
+        return scanning.digest_of(repr((self._trusted, sorted(self._published.items()))).encode())
+
+    def _open(self, receipt: Note) -> tuple[Predicate | None, list[Fault]]:
+        if receipt.problems:
+            return None, [
+                Fault("receipt", f"The receipt was altered: {receipt.problems[0].cause}.")
+            ]
+        body = self._hive.vault.body(receipt)
+        seal = _SEAL.search(body)
+        try:
+            envelope = Envelope.parse(seal[1] if seal else "")
+        except ValueError:
+            return None, [Fault("receipt", "The receipt's signed statement is missing or damaged.")]
+        signer = envelope.signer([*self._trusted, *self._published])
+        if not seal or signer is None:
+            cause = "The receipt's signature fits no known key: it was altered or forged."
+            return None, [Fault("receipt", cause)]
+        if signer not in self._trusted:
+            cause = (
+                f"The receipt was signed by {self._published[signer]}, which this machine does not "
+                f"trust. If you do, add {signer} to {self._hive.machine.keys.trusted_file}."
+            )
+            return None, [Fault("signer", cause)]
+        statement = json.loads(envelope.payload)
+        if statement["predicateType"] != PREDICATE_TYPE:
+            return None, [Fault("signer", "A later hivevault wrote the receipt. Upgrade this one.")]
+        predicate = statement["predicate"]
+        faults = [
+            Fault("receipt", f"The receipt's `{name}` was altered: it was signed as {signed}.")
+            for name, signed in predicate["properties"].items()
+            if receipt.properties.get(name) != signed
+        ]
+        if prose_digest(body[: seal.start()] + body[seal.end() :]) != predicate["prose_sha256"]:
+            faults.append(Fault("receipt", "The receipt's text was altered after it was signed."))
+        return predicate, faults
+
+    def _file_faults(self, predicate: Predicate) -> list[Fault]:
+        if not predicate["folder"] or not predicate["deliverables"]:
+            return []
+        folder = self.folder_of(predicate)
+        faults = []
+        for entry in predicate["deliverables"]:
+            for place, digest, exact in stored_forms(entry):
+                found = self.digest(folder / place, exact=exact)
+                if found != digest:
+                    how = "was changed" if found else "was moved or deleted"
+                    faults.append(Fault("deliverable", f"The deliverable {place} {how}."))
+        return faults
+
+    def digest(self, file: Path, *, exact: bool) -> str | None:
+        """None if there is no such file."""
+
+        def work_out() -> str:
+            return sha256_of(file) if exact else prose_digest(file.read_text("utf-8", "replace"))
+
+        try:
+            status = os.stat(file)
+            if not file.is_file() or status.st_size > 2 * MAX_FILE_BYTES:
+                return "not a deliverable"
+            if status.st_size < _WORTH_REMEMBERING or scanning.is_racy(status, time.time()):
+                return work_out()
+            basis = f"{scanning.stamp_of(status)} {exact}"
+            return self._hive.vault.index.remembered(str(file), basis, work_out)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+
+def stored_forms(entry: dict[str, Any]) -> list[tuple[str, str, bool]]:
+    """Each file that holds a deliverable: its place, its digest, and whether that is of bytes."""
+    shown = [(entry["shown"], entry["shown_sha256"], False)] if entry["shown"] else []
+    return [(entry["file"], entry["sha256"], True), *shown]
+
+
+def _contract_faults(predicate: Predicate, task: Task) -> list[Fault]:
+    signed, present = predicate["contract"], task.contract
+    changed = [f"`{n}`" for n in sorted({*signed, *present}) if signed.get(n) != present.get(n)]
+    if not changed:
+        return []
+    return [Fault("contract", f"The contract was changed ({wording.listed(changed)}).")]

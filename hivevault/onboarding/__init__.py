@@ -1,0 +1,1 @@
+"""Adds hivevault to a vault, and lays out the demo."""

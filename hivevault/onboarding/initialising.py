@@ -1,0 +1,108 @@
+"""Adds Hive/ to a vault. It overwrites nothing, so it can be run again."""
+
+import re
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hivevault.errors import Refusal
+from hivevault.host.machine import Machine
+from hivevault.resources import EXAMPLE_VAULT, TEMPLATES
+from hivevault.runtimes import RUNTIMES
+from hivevault.sync.repository import GitError, Repository
+from hivevault.vault import editing
+from hivevault.vault.layout import HIVE, Kind
+from hivevault.vault.writing import Writer
+
+# Sync services corrupt a git directory by copying it piecemeal.
+_SYNCED_NAME = re.compile(
+    r"(?i)(dropbox|onedrive|google ?drive|my drive|nextcloud|owncloud|icloud ?drive)\b.*"
+    r"|mobile documents|cloudstorage"
+)
+_SYNC_MARKERS = (".stfolder", ".dropbox.cache", ".nextcloudsync.log", ".owncloudsync.log")
+_ROLES = ("Worker", "Reviewer")
+
+
+@dataclass
+class Setup:
+    created: list[str] = field(default_factory=list)
+    git: str = ""
+
+
+def initialise(root: Path, machine: Machine) -> Setup:
+    setup = Setup()
+    _refuse_clashing_names(root)
+    for folder in (Kind.TASK, Kind.AGENT):
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    files = {
+        f"{HIVE}/{file.relative_to(TEMPLATES / 'hive')}".replace("/dot-", "/."): file.read_bytes()
+        for file in sorted((TEMPLATES / "hive").rglob("*"))
+        if file.is_file()
+    }
+    if not any((root / Kind.AGENT).rglob("*.md")):
+        files |= _agents_for_installed_programs()
+    writer = Writer(root)
+    for path, data in files.items():
+        if not (root / path).exists():
+            writer.create(path, data)
+            setup.created.append(path)
+    setup.git = _start_history(root, machine)
+    return setup
+
+
+def copy_example(root: Path, machine: Machine) -> None:
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise Refusal(f"{root} already exists. Name a new folder: `hivevault demo PATH`.")
+    shutil.copytree(
+        EXAMPLE_VAULT,
+        root,
+        dirs_exist_ok=True,
+        copy_function=shutil.copyfile,
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    if shutil.which("git"):
+        # Its own, so that it never commits to a repository that it was started in.
+        Repository(root).create(_git_dir_outside_sync(root, machine))
+    initialise(root, machine)
+
+
+def _refuse_clashing_names(root: Path) -> None:
+    for entry in root.iterdir() if root.is_dir() else ():
+        if entry.name.lower() == HIVE.lower() and (entry.name != HIVE or not entry.is_dir()):
+            raise Refusal(f"{entry} is in the way of the folder {HIVE}/. Rename it first.")
+
+
+def _agents_for_installed_programs() -> dict[str, bytes]:
+    found = [name for name, r in RUNTIMES.items() if r.program and shutil.which(r.program)]
+    return {
+        f"{Kind.AGENT}/{role}.md": editing.edit(
+            (TEMPLATES / "agents" / f"{role}.md").read_text("utf-8"), {"runtime": runtime}
+        ).encode()
+        # Where there are two programs, a different one reviews.
+        for role, runtime in zip(_ROLES, found[:1] + found[-1:], strict=False)
+    }
+
+
+def _start_history(root: Path, machine: Machine) -> str:
+    repository, said = Repository(root), "Using the vault's git repository."
+    try:
+        if not repository.holds_hive():
+            if (root / ".git").exists():
+                repository.git("rev-parse", "--git-dir")
+                return f"Git ignores {HIVE}/, so nothing will be committed. See .gitignore."
+            git_dir = _git_dir_outside_sync(root, machine)
+            repository.create(git_dir)
+            where = f", kept in {git_dir} because this folder is synced" if git_dir else ""
+            said = f"Made a git repository{where}."
+        repository.commit("Add hivevault", machine.name)
+    except GitError as error:
+        return f"Nothing is committed yet. {error}"
+    return f"{said} Only {HIVE}/ is committed."
+
+
+def _git_dir_outside_sync(root: Path, machine: Machine) -> Path | None:
+    for folder in (root, *root.parents):
+        has_marker = any((folder / marker).exists() for marker in _SYNC_MARKERS)
+        if has_marker or _SYNCED_NAME.fullmatch(folder.name):
+            return machine.home / "repositories" / f"{machine.folder_for(root).name}.git"
+    return None

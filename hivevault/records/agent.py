@@ -1,0 +1,22 @@
+"""An agent: what runs it and what it may have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hivevault.records.record import Record
+from hivevault.vault.layout import Kind
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Agent(Record):
+    kind = Kind.AGENT
+
+    runtime: str = "command"
+    command: str | None = None
+    model: str | None = None
+    specialties: Sequence[str] = ()
+    skills: Sequence[str] = ()
+    machine: str | None = None
+    env: Sequence[str] = ()
+    read: Sequence[str] = ()
+    cost_per_run: float | None = None

@@ -1,0 +1,61 @@
+"""A vault together with the machine that it is opened on."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from hivevault.errors import Refusal
+from hivevault.host.machine import Machine
+from hivevault.records.settings import FORMAT, Settings
+from hivevault.vault.layout import HIVE, Kind
+from hivevault.vault.note import Note
+from hivevault.vault.store import Vault
+
+if TYPE_CHECKING:
+    from hivevault.records.run import Run
+
+_NO_SETTINGS = Note(Kind.SETTINGS, Kind.SETTINGS, "", {}, (), False, 0, 0)
+
+
+class Hive:
+    def __init__(self, root: Path, machine: Machine) -> None:
+        if machine.home.is_relative_to(root / HIVE):
+            raise Refusal("HIVEVAULT_HOME holds this machine's keys. Set it outside the vault.")
+        self.root = root
+        self.machine = machine
+        self.local = machine.folder_for(root)
+        self.vault = Vault(root, self.index_file_for(root, machine))
+        self.vault.refresh(Kind.SETTINGS)
+        self.settings()
+
+    @staticmethod
+    def index_file_for(root: Path, machine: Machine) -> Path:
+        return machine.folder_for(root) / "index.sqlite"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.vault.close()
+
+    def settings(self) -> Settings:
+        """A setting that cannot be read has its default. Refuses a vault from a later version."""
+        settings = Settings.of(self.vault.index.note(Kind.SETTINGS.value) or _NO_SETTINGS)
+        if settings.format > FORMAT:
+            raise Refusal(
+                f"This vault has format {settings.format}, and this hivevault knows only "
+                f"{FORMAT}. Upgrade hivevault."
+            )
+        return settings
+
+    def runs_of(self, task_id: str | None) -> "list[Run]":
+        """Oldest first."""
+        from hivevault.records.run import Run
+
+        notes = self.vault.index.owned_by(Kind.RUN, task_id) if task_id else []
+        runs = [Run.of(note) for note in notes if not note.problems]
+        return sorted(runs, key=lambda run: (run.number, run.status != "running", run.id))
+
+    def receipts_of(self, task_id: str | None) -> list[Note]:
+        """Oldest first, as their properties claim. Nothing in them is verified yet."""
+        notes = self.vault.index.owned_by(Kind.RECEIPT, task_id) if task_id else []
+        return sorted(notes, key=lambda note: (note.properties.get("number", 0), note.path))

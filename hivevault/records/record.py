@@ -1,0 +1,30 @@
+"""What all records share: their fields are the note's clean properties."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from hivevault.vault import schemas
+from hivevault.vault.layout import Kind
+from hivevault.vault.note import Note
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Record:
+    """A field without a default here has one in the schema, or is required by it."""
+
+    kind: ClassVar[Kind]
+    note: Note
+
+    @classmethod
+    def of(cls, note: Note) -> Self:
+        values = {**schemas.defaults(cls.kind), **note.properties}
+        known = schemas.rules(cls.kind).keys() & cls.__dataclass_fields__.keys()
+        return cls(note=note, **{name: values[name] for name in known if name in values})
+
+    @property
+    def title(self) -> str:
+        return self.note.title
+
+    @property
+    def path(self) -> str:
+        return self.note.path

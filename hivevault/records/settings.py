@@ -1,0 +1,22 @@
+"""The vault's settings."""
+
+from dataclasses import dataclass
+
+from hivevault.records.record import Record
+from hivevault.vault import durations
+from hivevault.vault.layout import Kind
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Settings(Record):
+    kind = Kind.SETTINGS
+
+    format: int
+    settle: str
+    max_runs: int
+
+    @property
+    def settle_seconds(self) -> float:
+        return durations.seconds(self.settle)

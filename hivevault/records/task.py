@@ -1,0 +1,67 @@
+"""A task, and the contract that its work is held to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from hivevault.records.record import Record
+from hivevault.vault import durations
+from hivevault.vault.layout import Kind
+from hivevault.vault.links import name_in
+
+Status = Literal["ideas", "ready", "working", "needs-you", "done", "archived"]
+Verdict = Literal[
+    "accepted", "rejected", "needs-evidence", "abstained", "evaluation-error", "unobserved"
+]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Task(Record):
+    kind = Kind.TASK
+
+    status: Status
+    priority: Literal["low", "normal", "high", "urgent"]
+    max_attempts: int
+    timeout: str
+    review: bool
+    id: str | None = None
+    assignee: str | None = None
+    depends_on: Sequence[str] = ()
+    skills: Sequence[str] = ()
+    machine: str | None = None
+    due: str | None = None
+    attachments: Sequence[str] = ()
+    checks: Sequence[str] = ()
+    deliverables: Sequence[str] = ()
+    loop: str | None = None
+    project: str | None = None
+    company: str | None = None
+    verdict: Verdict | None = None
+    receipt: str | None = None
+    waiting_on: str | None = None
+
+    @property
+    def contract(self) -> dict[str, Any]:
+        """The parts that are set, by value, so that reformatting the note changes nothing."""
+        parts = {
+            "checks": list(self.checks),
+            "deliverables": sorted(set(self.deliverables)),
+            "review": self.review,
+            "loop": self.loop and name_in(self.loop[2:-2]),
+        }
+        return {name: value for name, value in parts.items() if value}
+
+    @property
+    def timeout_seconds(self) -> float:
+        return durations.seconds(self.timeout)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status in ("done", "archived")
+
+    @property
+    def is_blank(self) -> bool:
+        """A new note as Obsidian makes it, before anything is typed."""
+        return not self.note.has_body and bool(re.fullmatch(r"(?i)untitled( \d+)?", self.title))

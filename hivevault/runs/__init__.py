@@ -1,0 +1,1 @@
+"""The one way to start an agent: workspace, brief, execution and record."""

@@ -1,0 +1,1 @@
+"""Git: the vault's history."""

@@ -1,0 +1,108 @@
+"""Commits Hive/ in whatever repository holds the vault, and touches nothing else in it."""
+
+import os
+import shutil
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hivevault import wording
+from hivevault.errors import Refusal
+from hivevault.vault.layout import HIVE
+from hivevault.vault.writing import SCRATCH
+
+if TYPE_CHECKING:
+    from git import Git
+
+# As a pattern: `git add` fails when a path that it ignores is named outright, even to exclude it.
+_OURS = ("--", HIVE, f":(exclude){SCRATCH.replace('.', '[.]')}/*")
+# Nobody is there to answer a signing prompt, and a hook could stage the person's other notes.
+_UNATTENDED = ("core.hooksPath=/dev/null", "commit.gpgSign=false", "core.safecrlf=false")
+_UNFINISHED = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
+
+
+class GitError(Refusal):
+    pass
+
+
+class GitBusy(GitError):
+    """Another program is at work in the repository. Its lock is never ours to delete."""
+
+
+class Repository:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @cached_property
+    def git_dir(self) -> Path:
+        return Path(self.git("rev-parse", "--absolute-git-dir"))
+
+    def holds_hive(self) -> bool:
+        """False outside any repository, and inside one that ignores this vault."""
+        is_inside = self.succeeds("rev-parse", "--git-dir")
+        return is_inside and not self.succeeds("check-ignore", "-q", f"{HIVE}/Settings.md")
+
+    def create(self, git_dir: Path | None = None) -> None:
+        if git_dir:
+            git_dir.parent.mkdir(parents=True, exist_ok=True)
+        separate = [f"--separate-git-dir={git_dir}"] if git_dir else []
+        self.git("-c", "init.defaultBranch=main", "init", "-q", *separate)
+
+    def commit(self, message: str, machine_name: str) -> bool:
+        """Says whether there was anything to commit. What is staged elsewhere stays staged."""
+        for marker, operation in _UNFINISHED.items():
+            if (self.git_dir / marker).exists():
+                raise GitBusy(f"A git {operation} is under way. Finish or abort it.")
+        changes = self.git("status", "--porcelain", "--untracked-files=normal", *_OURS)
+        if not changes:
+            return False
+        if any("U" in line[:2] or line[:2] in ("AA", "DD") for line in changes.split("\n")):
+            raise GitBusy(f"Git has unresolved conflicts in {HIVE}/. Resolve them.")
+        self.git("add", "--all", *_OURS)
+        if self.succeeds("diff", "--cached", "--quiet", *_OURS):
+            return False
+        identity = []
+        if not self.succeeds("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"):
+            identity = ["-c", "user.name=hivevault", "-c", f"user.email=hivevault@{machine_name}"]
+        self.git(*identity, "commit", "--quiet", "--only", f"--message={message}", *_OURS)
+        return True
+
+    def git(self, *arguments: str) -> str:
+        status, output, complaint = self._execute(arguments)
+        if status == 0:
+            return output
+        if ".lock" in complaint and "File exists" in complaint:
+            lock = complaint.split("'")[-2] if "'" in complaint else "index.lock"
+            raise GitBusy(f"Git is locked by {lock}. If no git program is running, delete it.")
+        if "not a git repository" in complaint:
+            raise GitError("The vault has no git repository. Run `hivevault init` to make one.")
+        raise GitError(f"Git said: {wording.one_line(complaint or output, 400)}")
+
+    def succeeds(self, *arguments: str) -> bool:
+        return self._execute(arguments)[0] == 0
+
+    def _execute(self, arguments: tuple[str, ...]) -> tuple[int, str, str]:
+        options = [word for setting in _UNATTENDED for word in ("-c", setting)]
+        command = ["git", "--no-optional-locks", *options, *arguments]
+        # In a session of its own, git finishes and drops its lock even if hivevault is killed.
+        return self._runner.execute(
+            command, with_extended_output=True, with_exceptions=False, start_new_session=True
+        )
+
+    @cached_property
+    def _runner(self) -> "Git":
+        if not shutil.which("git"):
+            raise GitError("git is not on PATH. Install it, so that the vault has a history.")
+        # Set when hivevault is started from a git hook; they would aim every command elsewhere.
+        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+            os.environ.pop(name, None)
+        from git import Git
+
+        return Git(self.root)

@@ -27,9 +27,8 @@ class Card(NamedTuple):
     @property
     def status(self) -> str | None:
         """None where it cannot be read."""
-        default = None if self.note.problems else schemas.defaults(Kind.TASK)["status"]
-        status: str | None = self.note.properties.get("status", default)
-        return status
+        status: str | None = self.note.properties.get("status")
+        return status or (None if self.note.problems else schemas.defaults(Kind.TASK)["status"])
 
     def as_json(self) -> dict[str, Any]:
         problems = [str(problem) for problem in self.problems]
@@ -51,7 +50,7 @@ def list_cards(hive: Hive, status: str | None) -> list[Card]:
         notes = index.with_status(Kind.TASK, status) + index.with_status(Kind.TASK, None)
     else:
         notes = index.of_kind(Kind.TASK)
-    inspector = Inspector(hive, many=True)
+    inspector = Inspector(hive, notes)
     rules = schemas.rules(Kind.TASK)
     columns = {name: place for place, name in enumerate([None, *rules["status"]["enum"]])}
 
@@ -64,6 +63,12 @@ def list_cards(hive: Hive, status: str | None) -> list[Card]:
 def urgency(note: Note) -> int:
     rule = schemas.rules(Kind.TASK)["priority"]
     return int(rule["enum"].index(note.properties.get("priority", rule["default"])))
+
+
+def unreadable(hive: Hive) -> list[Problem]:
+    """The problems that the index knows without following a link, for a mention in passing."""
+    kinds = (Kind.SETTINGS, Kind.TASK, Kind.AGENT)
+    return [p for kind in kinds for n in hive.vault.index.with_problems(kind) for p in n.problems]
 
 
 def card_named(hive: Hive, name: str) -> Card:

@@ -157,12 +157,12 @@ class Reconciler:
             self._tell_once(note.path, [News("problem", note.path, str(p)) for p in problems])
             return
         task = Task.of(note)
-        if self._crew.is_busy_with(task) and not note.problems:
-            return
         step, complaints = decide(task, survey), []
         match step:
             case Broken():
                 complaints = [News("problem", note.path, str(p)) for p in step.problems]
+            case _ if self._crew.is_busy_with(task):
+                pass
             case Wait(needs_person=True):
                 complaints = [News("waiting", task.title, step.reason)]
             case Rewrite():

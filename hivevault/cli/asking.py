@@ -68,6 +68,7 @@ def why(hive: Hive, note: str, as_json: bool) -> None:
     runs = hive.runs_of(task.id)
     folder = RunFolder(hive.local, runs[-1].id, runs[-1].task_id).path if runs else None
     kept = str(folder) if folder and folder.exists() else None
+    mention(cards.unreadable(hive))
     if as_json:
         print_json({**_entry(task, " ".join(reasons)), "status": task.status, "run_folder": kept})
         return

@@ -1,5 +1,6 @@
 """The `hivevault` command."""
 
+import gc
 import sqlite3
 import sys
 from importlib import import_module
@@ -88,6 +89,11 @@ def cli(context: click.Context, vault: Path | None) -> None:
 
 
 def main() -> None:
+    # Reading notes makes many small objects and next to no cycles.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    cli(prog_name="hivevault")
+    try:
+        cli(prog_name="hivevault")
+    finally:
+        gc.freeze()  # Spares the collections at exit, which take a tenth of a short command.

@@ -4,11 +4,11 @@ import os
 
 import click
 
+from hivevault.board import cards
 from hivevault.cli.opening import with_hive
 from hivevault.cli.output import json_option, mention, print_json, say
 from hivevault.records.hive import Hive
 from hivevault.vault import search as full_text
-from hivevault.vault.layout import Kind
 
 
 @click.command()
@@ -28,7 +28,7 @@ def search(hive: Hive, text: tuple[str, ...], limit: int, as_json: bool) -> None
         say("No note holds all of that. Try fewer words.", err=True)
     if total > len(hits):
         say(f"These are the first {len(hits):,} of {total:,}. See all with --limit 0.", err=True)
-    mention(p for note in hive.vault.index.with_problems(Kind.TASK) for p in note.problems)
+    mention(cards.unreadable(hive))
 
 
 def _lines(hit: full_text.Hit) -> str:

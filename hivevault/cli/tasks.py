@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterable
 
 import click
 
@@ -12,7 +11,6 @@ from hivevault.cli.output import json_option, mention, print_json, print_table, 
 from hivevault.errors import Refusal
 from hivevault.records.hive import Hive
 from hivevault.vault.layout import Kind
-from hivevault.vault.problems import Problem
 
 
 def _status(context: click.Context, parameter: click.Parameter, typed: str | None) -> str | None:
@@ -49,7 +47,7 @@ def add(hive: Hive, title: str, body: str, status: str, as_json: bool) -> None:
         print_json(cards.Card(note, []).as_json())
     else:
         say(note.path)
-    _mention_broken_notes(hive)
+    mention(cards.unreadable(hive))
     _say_if_nobody_watches(hive, status)
 
 
@@ -67,7 +65,7 @@ def list_tasks(hive: Hive, status: str | None, as_json: bool) -> None:
         print_table([_row(card) for card in listed])
     else:
         say("No such tasks. Add one with `hivevault task add TITLE`.", err=True)
-    _mention_broken_notes(hive, (problem for card in listed for problem in card.problems))
+    mention(cards.unreadable(hive) + [problem for card in listed for problem in card.problems])
 
 
 @task.command()
@@ -87,7 +85,7 @@ def show(hive: Hive, note: str, as_json: bool) -> None:
         print_table([(name, _plain(value)) for name, value in properties.items()], indent="  ")
         if body.strip():
             say("\n" + body.strip("\n"))
-    _mention_broken_notes(hive, card.problems)
+    mention(cards.unreadable(hive) + card.problems)
 
 
 @task.command()
@@ -99,7 +97,7 @@ def move(hive: Hive, notes: tuple[str, ...], status: str) -> None:
     hive.vault.refresh(*cards.FOLDERS)
     for card, _ in cards.move(hive, list(notes), status):
         say(f"{card.note.title}: {card.status} → {status}")
-    _mention_broken_notes(hive)
+    mention(cards.unreadable(hive))
     _say_if_nobody_watches(hive, status)
 
 
@@ -112,12 +110,6 @@ def _row(card: cards.Card) -> tuple[str, str, str, str]:
 
 def _plain(value: object) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def _mention_broken_notes(hive: Hive, known: Iterable[Problem] = ()) -> None:
-    kinds = (Kind.SETTINGS, Kind.TASK, Kind.AGENT)
-    notes = [note for kind in kinds for note in hive.vault.index.with_problems(kind)]
-    mention([*known, *(problem for note in notes for problem in note.problems)])
 
 
 def _say_if_nobody_watches(hive: Hive, status: str) -> None:

@@ -15,7 +15,6 @@ from hivevault.vault.inert import inert_note, printable
 from hivevault.vault.names import fold, is_note, safe_file_name
 from hivevault.vault.scanning import digest_of
 
-# Git hosts start to refuse files a little above this.
 MAX_FILE_BYTES = 50 * wording.MB
 MAX_NOTE_BYTES = 5 * wording.MB
 LIMIT = trees.Limit(files=2_000, bytes=250 * wording.MB)

@@ -13,7 +13,7 @@ from hivevault.vault.store import Vault
 if TYPE_CHECKING:
     from hivevault.records.run import Run
 
-_NO_SETTINGS = Note(Kind.SETTINGS, Kind.SETTINGS, "", {}, (), False, 0, 0)
+_NO_SETTINGS = Note(Kind.SETTINGS, Kind.SETTINGS, "", {}, (), 0, 0, 0)
 
 
 class Hive:

@@ -1,6 +1,7 @@
 """Commits Hive/ in whatever repository holds the vault, and touches nothing else in it."""
 
 import os
+import re
 import shutil
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,8 @@ from hivevault.vault.writing import SCRATCH
 if TYPE_CHECKING:
     from git import Git
 
+# Git hosts refuse larger files, and one in the history would block every later push.
+MAX_COMMITTED_BYTES = 100 * wording.MB
 # As a pattern: `git add` fails when a path that it ignores is named outright, even to exclude it.
 _OURS = ("--", HIVE, f":(exclude){SCRATCH.replace('.', '[.]')}/*")
 # Nobody is there to answer a signing prompt, and a hook could stage the person's other notes.
@@ -60,33 +63,48 @@ class Repository:
         for marker, operation in _UNFINISHED.items():
             if (self.git_dir / marker).exists():
                 raise GitBusy(f"A git {operation} is under way. Finish or abort it.")
-        changes = self.git("status", "--porcelain", "--untracked-files=normal", *_OURS)
-        if not changes:
-            return False
-        if any("U" in line[:2] or line[:2] in ("AA", "DD") for line in changes.split("\n")):
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        changes = [change for change in self.git("status", *options, *_OURS).split("\0") if change]
+        if any("U" in change[:2] or change[:2] in ("AA", "DD") for change in changes):
             raise GitBusy(f"Git has unresolved conflicts in {HIVE}/. Resolve them.")
-        self.git("add", "--all", *_OURS)
-        if self.succeeds("diff", "--cached", "--quiet", *_OURS):
+        unfit = [change[3:] for change in changes if self._is_unfit(change[3:])]
+        if len(unfit) == len(changes):
             return False
-        identity = []
-        if not self.succeeds("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"):
-            identity = ["-c", "user.name=hivevault", "-c", f"user.email=hivevault@{machine_name}"]
-        self.git(*identity, "commit", "--quiet", "--only", f"--message={message}", *_OURS)
+        paths = (*_OURS, *(f":(top,exclude,literal){path}" for path in unfit))
+        self.git("add", "--all", *paths)
+        if self.succeeds("diff", "--cached", "--quiet", *paths):
+            return False
+        self.git(*self._identity(machine_name), "commit", "-q", "--only", "-m", message, *paths)
         return True
 
     def git(self, *arguments: str) -> str:
         status, output, complaint = self._execute(arguments)
         if status == 0:
             return output
-        if ".lock" in complaint and "File exists" in complaint:
-            lock = complaint.split("'")[-2] if "'" in complaint else "index.lock"
-            raise GitBusy(f"Git is locked by {lock}. If no git program is running, delete it.")
+        if lock := re.search(r"Unable to create '(.*\.lock)': File exists", complaint):
+            raise GitBusy(f"Git is locked by {lock[1]}. If no git program is running, delete it.")
         if "not a git repository" in complaint:
             raise GitError("The vault has no git repository. Run `hivevault init` to make one.")
         raise GitError(f"Git said: {wording.one_line(complaint or output, 400)}")
 
     def succeeds(self, *arguments: str) -> bool:
         return self._execute(arguments)[0] == 0
+
+    @cached_property
+    def _top(self) -> Path:
+        return Path(self.git("rev-parse", "--show-toplevel"))
+
+    def _is_unfit(self, path: str) -> bool:
+        """One huge or unreadable file, or a repository inside Hive/, must not stop every commit."""
+        file = self._top / path
+        if not os.path.isfile(file) or file.is_symlink():
+            return path.endswith("/")
+        return file.stat().st_size > MAX_COMMITTED_BYTES or not os.access(file, os.R_OK)
+
+    def _identity(self, machine_name: str) -> list[str]:
+        if self.succeeds("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"):
+            return []
+        return ["-c", "user.name=hivevault", "-c", f"user.email=hivevault@{machine_name}"]
 
     def _execute(self, arguments: tuple[str, ...]) -> tuple[int, str, str]:
         options = [word for setting in _UNATTENDED for word in ("-c", setting)]

@@ -12,7 +12,7 @@ _TABLES = """
 CREATE TABLE notes (
     path TEXT NOT NULL UNIQUE, kind TEXT, name TEXT, id TEXT, owner TEXT, status TEXT,
     stamp INTEGER, digest TEXT, essence INTEGER, read_at REAL,
-    properties BLOB, problems BLOB, has_body INTEGER, saved_at REAL, typed_at REAL
+    properties BLOB, problems BLOB, body_length INTEGER, saved_at REAL, typed_at REAL, lines BLOB
 );
 CREATE INDEX by_stamp ON notes (path, stamp);
 CREATE INDEX by_name ON notes (name);
@@ -53,7 +53,7 @@ def _connect(file: Path) -> sqlite3.Connection:
     if not file.exists():
         _create(file)
     connection = sqlite3.connect(file, timeout=120, isolation_level=None)
-    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
     if connection.execute("PRAGMA user_version").fetchone()[0] == _edition():
         return connection
     connection.close()

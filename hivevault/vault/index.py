@@ -1,8 +1,9 @@
 """Answers questions about notes without reading them. `indexing` keeps it true."""
 
+import json
 import marshal
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -13,7 +14,7 @@ from hivevault.vault.problems import Problem
 
 T = TypeVar("T")
 
-_COLUMNS = "path, kind, digest, properties, problems, has_body, saved_at, typed_at"
+_COLUMNS = "path, kind, digest, properties, problems, body_length, saved_at, typed_at"
 _KINDS = {kind.value: kind for kind in Kind}
 # Every path below a folder sorts between `folder/` and `folder0`.
 _BELOW = "path > ?1 || '/' AND path < ?1 || '0'"
@@ -50,6 +51,14 @@ class Index:
     def named(self, kind: Kind, folded_name: str) -> list[Note]:
         return self._select("name = ? AND +kind = ?", folded_name, kind.value)
 
+    def named_any(self, kind: Kind, folded_names: Iterable[str]) -> dict[str, list[Note]]:
+        among = "name IN (SELECT value FROM json_each(?)) AND +kind = ?"
+        query = f"SELECT name, {_COLUMNS} FROM notes WHERE {among}"
+        found: dict[str, list[Note]] = {}
+        for row in self.db.execute(query, [json.dumps(list(folded_names)), kind.value]):
+            found.setdefault(row[0], []).append(_note(*row[1:]))
+        return found
+
     def with_id(self, kind: Kind, note_id: str) -> list[Note]:
         return self._select("id = ? AND +kind = ?", note_id, kind.value)
 
@@ -69,6 +78,11 @@ class Index:
     def containing(self, folded_words: Sequence[str]) -> list[Note]:
         holds = " AND ".join(["instr(folded, ?)"] * len(folded_words))
         return self._select(f"rowid IN (SELECT note FROM texts WHERE {holds})", *folded_words)
+
+    def line_of(self, note: Note, name: str) -> int:
+        """The line of a property, for a message."""
+        row = self.db.execute("SELECT lines FROM notes WHERE path = ?", [note.path]).fetchone()
+        return int(marshal.loads(row[0]).get(name, 1)) if row else 1
 
     def titles(self, kind: Kind) -> list[str]:
         """Folded, for suggesting a near miss."""
@@ -94,16 +108,11 @@ class Index:
 
     def _select(self, condition: str, *arguments: object) -> list[Note]:
         rows = self.db.execute(f"SELECT {_COLUMNS} FROM notes WHERE {condition}", arguments)
-        return [
-            Note(
-                path,
-                _KINDS[kind],
-                digest,
-                marshal.loads(properties),
-                tuple(Problem(*row) for row in marshal.loads(problems)) if problems else (),
-                bool(has_body),
-                saved_at,
-                typed_at,
-            )
-            for path, kind, digest, properties, problems, has_body, saved_at, typed_at in rows
-        ]
+        return [_note(*row) for row in rows]
+
+
+def _note(
+    path: str, kind: str, digest: str, properties: bytes, problems: bytes, *rest: Any
+) -> Note:
+    found = tuple(Problem(*fields) for fields in marshal.loads(problems)) if problems else ()
+    return Note._make((path, _KINDS[kind], digest, marshal.loads(properties), found, *rest))

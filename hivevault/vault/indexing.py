@@ -7,23 +7,22 @@ import sqlite3
 import stat
 import time
 import zlib
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple
 
 from hivevault import wording
 from hivevault.vault import links, scanning, schemas
 from hivevault.vault.index import Index
 from hivevault.vault.layout import Kind, kind_of
 from hivevault.vault.names import fold, title_of
-from hivevault.vault.note import Note
+from hivevault.vault.note import Note, Reading
 from hivevault.vault.problems import Unreadable
-
-if TYPE_CHECKING:
-    from hivevault.vault.reading import Reading
 
 MAX_NOTE_BYTES = 2 * wording.MB
 # A record quotes a brief, an answer and the output of every check.
 MAX_RECORD_BYTES = 32 * wording.MB
+_LOOK_AGAIN = 0
 # The rest of a receipt is its envelope, whose base64 would match many a short word.
 _END_OF_PROSE = '{"payloadType"'
 
@@ -51,7 +50,8 @@ def refresh(index: Index, root: str, paths: Iterable[str]) -> list[Note]:
     with index.db:
         index.db.execute("BEGIN IMMEDIATE")
         replaced = [_forget(index, path) for path in gone]
-        replaced += [_update(index, root, path) for path in stale]
+        written = dict(index.db.execute("SELECT path, digest FROM written"))
+        replaced += [_update(index, root, path, written.get(path)) for path in sorted(stale)]
     return [note for note in replaced if note]
 
 
@@ -91,7 +91,8 @@ def load(root: str, path: str) -> tuple[bytes, os.stat_result]:
         os.close(descriptor)
 
 
-def _update(index: Index, root: str, file: str) -> Note | None:
+def _update(index: Index, root: str, file: str, written: str | None) -> Note | None:
+    """`written` is the digest that hivevault said it would write there."""
     path, now = _storable(file), time.time()
     kind = kind_of(path)
     query = "SELECT rowid, digest, essence, status, typed_at FROM notes WHERE path = ?"
@@ -103,12 +104,13 @@ def _update(index: Index, root: str, file: str) -> Note | None:
             raise Unreadable(1, "the file's name is not UTF-8 text", "Rename it")
         data, status = load(root, path)
         digest = scanning.digest_of(data)
-        stamp = 0 if scanning.is_racy(status, now) else scanning.stamp_of(status)
+        stamp = _LOOK_AGAIN if scanning.is_racy(status, now) else scanning.stamp_of(status)
         saved_at, changed_at = status.st_mtime, min(now, status.st_ctime)
     except FileNotFoundError:
         return _forget(index, path)
     except Unreadable as error:
-        failure, data, digest, stamp, saved_at, changed_at = error, b"", error.cause, 1, 0.0, 0.0
+        failure, data, digest = error, b"", error.cause
+        stamp, saved_at, changed_at = _LOOK_AGAIN, 0.0, 0.0
     if earlier and earlier.digest == digest:
         update = "UPDATE notes SET stamp = ?, saved_at = ? WHERE rowid = ?"
         index.db.execute(update, [stamp, saved_at, earlier.row])
@@ -122,47 +124,53 @@ def _update(index: Index, root: str, file: str) -> Note | None:
     if earlier and not data:
         # An editor that saves in place empties the file first. Compare across that instant.
         essence = earlier.essence
-    query = "SELECT 1 FROM written WHERE path = ? AND digest = ?"
-    if index.db.execute(query, [path, digest]).fetchone():
+    if digest == written:
+        index.db.execute("DELETE FROM written WHERE path = ?", [path])
         changed_at = 0
     elif earlier and data and earlier.essence == essence and not reading.problems:
         changed_at = 0 if earlier.status != column else earlier.typed_at
     replaced = _forget(index, path) if earlier else None
     name = fold(title_of(path))
+    body_length = 0 if reading.body.isspace() else len(reading.body)
     row_id = index.db.execute(
-        "INSERT INTO notes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        "INSERT INTO notes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
         (
             *(path, kind.value, name, reading.properties.get("id"), _owner(kind, reading), column),
             *(stamp, digest, essence, now, marshal.dumps(reading.properties)),
             marshal.dumps([tuple(p) for p in reading.problems]) if reading.problems else None,
-            *(bool(reading.body.strip()), saved_at, changed_at),
+            *(body_length, saved_at, changed_at, marshal.dumps(reading.lines)),
         ),
     ).lastrowid
     _add_text_and_links(index.db, row_id, kind, name, data, reading)
     return replaced
 
 
-def _read(path: str, kind: Kind, data: bytes, failure: Unreadable | None) -> "Reading":
-    # Imported only when a note has changed: most commands never parse YAML.
-    from hivevault.vault import reading
-
+def _read(path: str, kind: Kind, data: bytes, failure: Unreadable | None) -> Reading:
     if failure:
-        return reading.Reading({}, [failure.at(path)] if schemas.schema(kind) else [], "")
-    return reading.read(path, kind, data)
+        return Reading({}, [failure.at(path)] if schemas.schema(kind) else [], "", {})
+    return _reader()(path, kind, data)
 
 
-def _essence(reading: "Reading") -> int | None:
+@cache
+def _reader() -> Callable[[str, Kind, bytes], Reading]:
+    """Imported only when a note has changed: most commands never parse YAML."""
+    from hivevault.vault.reading import read
+
+    return read
+
+
+def _essence(reading: Reading) -> int | None:
     """A checksum of everything but the status, by value, since Obsidian reformats as it saves."""
     rest = sorted(item for item in reading.properties.items() if item[0] != "status")
     return zlib.crc32(reading.body.encode().replace(b"\r", b""), zlib.crc32(repr(rest).encode()))
 
 
-def _owner(kind: Kind, reading: "Reading") -> str | None:
+def _owner(kind: Kind, reading: Reading) -> str | None:
     return reading.properties.get("task_id") if "task_id" in schemas.rules(kind) else None
 
 
 def _add_text_and_links(
-    db: sqlite3.Connection, row: int | None, kind: Kind, name: str, data: bytes, reading: "Reading"
+    db: sqlite3.Connection, row: int | None, kind: Kind, name: str, data: bytes, reading: Reading
 ) -> None:
     text = data.decode(errors="replace")
     if kind is Kind.RECEIPT:

@@ -31,7 +31,7 @@ _CONTROLS = re.compile(
 _EVERYWHERE = [
     # Templater runs `<%` in any rendered text, so also where it was spelled with an entity.
     (r"(<|(?i:&lt;?|&#0*60;?|&#x0*3c;?))(?=%|\\%|&(?:#|percnt))", rf"\1{JOINER}"),
-    (r"(?i)(obsidian)(?=:\S)", rf"\1{JOINER}"),
+    (r"(?i)(obsidian)(?=\\?:\S|&#|&colon)", rf"\1{JOINER}"),
     (_FENCE + rf"[ \t]*+(?!(?i:{_PLAIN_LANGUAGES})(?:\s|$)|$)", r"\1text "),
     # Dataview takes any code that starts with `=` or `$=` for a query.
     (_FENCE + r"([^\n]*+\n[\s>]*+)(?=\$?=)", rf"\1\2{JOINER}"),

@@ -14,10 +14,15 @@ class Note(NamedTuple):
     digest: str
     properties: Mapping[str, Any]
     problems: tuple[Problem, ...]
-    has_body: bool
+    body_length: int
+    """In characters, from the end of the file; 0 for a blank body."""
     saved_at: float
     typed_at: float
     """When a person was last typing in it; 0 if its last change is to be acted on at once."""
+
+    @property
+    def has_body(self) -> bool:
+        return self.body_length > 0
 
     @property
     def title(self) -> str:
@@ -26,3 +31,12 @@ class Note(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         problems = [str(problem) for problem in self.problems]
         return {**self.properties, "title": self.title, "path": self.path, "problems": problems}
+
+
+class Reading(NamedTuple):
+    """What was found in a note's bytes."""
+
+    properties: dict[str, Any]
+    problems: list[Problem]
+    body: str
+    lines: dict[str, int]

@@ -1,43 +1,39 @@
 """From a note's bytes to its clean properties and its problems."""
 
 import re
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
 from hivevault import wording
 from hivevault.vault import document, schemas, values
 from hivevault.vault.layout import Kind
+from hivevault.vault.note import Reading
 from hivevault.vault.problems import Problem, Unreadable
-from hivevault.vault.yaml12 import Entry
+from hivevault.vault.yaml12 import Entry, Plain
 
 # Syncthing; then Obsidian Sync, Dropbox, ownCloud and Nextcloud.
 _CONFLICT_COPY = re.compile(r"\.sync-conflict-\d{8}-|\([^/]*[Cc]onflicted copy [^/]*\)[^/]*$")
 _PLACEHOLDER = re.compile(r"""["'\[]*(\{\{.*\}\}|<%.*%>)["'\]]*""")
 
 
-class Reading(NamedTuple):
-    properties: dict[str, Any]
-    problems: list[Problem]
-    body: str
-
-
 def read(path: str, kind: Kind, data: bytes) -> Reading:
     if kind is Kind.RECOVERED:
         cause = "this text was saved in the instant that hivevault rewrote its note"
         problem = Problem(path, 1, cause, "Copy what is missing into that note, then delete this")
-        return Reading({}, [problem], data.decode(errors="replace"))
+        return Reading({}, [problem], data.decode(errors="replace"), {})
     if schemas.schema(kind) is None:
-        return Reading({}, [], data.decode(errors="replace"))
+        return Reading({}, [], data.decode(errors="replace"), {})
     try:
         text = document.decode(data)
         _refuse_conflict_markers(text)
         parsed = document.parse(text)
     except Unreadable as error:
-        return Reading({}, [error.at(path)], data.decode(errors="replace"))
-    properties, problems = _clean_properties(path, kind, parsed)
+        return Reading({}, [error.at(path)], data.decode(errors="replace"), {})
+    reading = _clean_properties(path, kind, parsed)
     if "onflict" in path and _CONFLICT_COPY.search(path):
         fix = "Move what you need into the original, then delete this copy"
-        problems.insert(0, Problem(path, 1, "this is a sync conflict copy", fix))
-    return Reading(properties, problems, parsed.body)
+        reading.problems.insert(0, Problem(path, 1, "this is a sync conflict copy", fix))
+    return reading
 
 
 def _refuse_conflict_markers(text: str) -> None:
@@ -52,22 +48,20 @@ def _refuse_conflict_markers(text: str) -> None:
             raise Unreadable(number + 1, "the note has git conflict markers", fix)
 
 
-def _clean_properties(
-    path: str, kind: Kind, parsed: document.Document
-) -> tuple[dict[str, Any], list[Problem]]:
+def _clean_properties(path: str, kind: Kind, parsed: document.Document) -> Reading:
     rules = schemas.rules(kind)
     properties: dict[str, Any] = {}
     problems = []
-    seen: dict[str, Entry] = {}
+    lines: dict[str, int] = {}
     for entry in parsed.entries:
         name = schemas.property_name(entry.key)
         if name not in rules:
             name = entry.key
         try:
-            if name in seen:
+            if name in lines:
                 properties.pop(name, None)
-                raise values.Invalid(f"is repeated (first on line {seen[name].line})", "Keep one")
-            seen[name] = entry
+                raise values.Invalid(f"is repeated (first on line {lines[name]})", "Keep one")
+            lines[name] = entry.line
             value = _clean(kind, name, entry) if name in rules else _unknown(kind, entry)
         except values.Invalid as error:
             problems.append(_problem(path, parsed.yaml, entry, error))
@@ -77,16 +71,25 @@ def _clean_properties(
     for name in (schemas.schema(kind) or {}).get("required", ()):
         if name not in properties and not problems:
             problems.append(Problem(path, 1, f"`{name}` is missing", rules[name]["description"]))
-    return properties, problems
+    return Reading(properties, problems, parsed.body, lines)
 
 
 def _clean(kind: Kind, name: str, entry: Entry) -> Any:
-    value = values.clean(entry.value, schemas.rules(kind)[name])
+    is_short = type(entry.value) in (Plain, str) and len(entry.value) < 100
+    return (_clean_cached if is_short else _clean_value)(kind, name, entry.value)
+
+
+def _clean_value(kind: Kind, name: str, typed: Any) -> Any:
+    value = values.clean(typed, schemas.rules(kind)[name])
     if value is not None and schemas.has_constraints(kind, name):
         hashable = tuple(value) if isinstance(value, list) else value
         if violation := schemas.violation(kind, name, hashable):
             raise values.Invalid(f"is not allowed: {wording.one_line(violation)}", "Change it")
     return value
+
+
+# Most values, such as a status or an assignee, recur in thousands of notes.
+_clean_cached = lru_cache(maxsize=256)(_clean_value)
 
 
 def _unknown(kind: Kind, entry: Entry) -> Any:
@@ -100,6 +103,8 @@ def _unknown(kind: Kind, entry: Entry) -> Any:
 def _problem(path: str, yaml: str, entry: Entry, error: values.Invalid) -> Problem:
     typed = wording.one_line(yaml[entry.events[0].end_mark.index : entry.end].lstrip(" :"), 80)
     cause, fix = error.cause, error.fix
+    if schemas.property_name(entry.key) == "env":
+        typed = "…"  # What is wrong with it may be that it holds a key.
     if _PLACEHOLDER.fullmatch(typed):
         cause, fix = "is a template placeholder that was left in", "Replace it with a value"
     return Problem(path, entry.line, f"`{entry.key}: {typed}` {cause}", fix)

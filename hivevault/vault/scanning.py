@@ -39,7 +39,7 @@ def scan(root: str, path: str) -> dict[str, int]:
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
-            stamps[folder] = 0  # Reading it will fail too, and be reported.
+            stamps[folder] = 1  # Reading it will fail too, and be reported.
     return stamps
 
 
@@ -49,18 +49,17 @@ def _scan_folder(root: str, folder: str, stamps: dict[str, int]) -> list[str]:
     # Through a descriptor, the kernel does not walk the whole path again for each file.
     descriptor = os.open(f"{root}/{folder}", os.O_RDONLY | os.O_DIRECTORY)
     try:
-        with os.scandir(descriptor) as entries:
-            for entry in entries:
-                name = entry.name
-                if name[0] == ".":
-                    continue
-                if entry.is_dir(follow_symlinks=follow):
-                    subfolders.append(prefix + name)
-                elif name.endswith(".md") or is_note(name) or entry.is_symlink():
-                    try:
-                        stamps[prefix + name] = stamp_of(entry.stat(follow_symlinks=False))
-                    except FileNotFoundError:
-                        continue
+        for name in os.listdir(descriptor):
+            if name[0] == ".":
+                continue
+            try:
+                status = os.stat(name, dir_fd=descriptor, follow_symlinks=follow)
+            except FileNotFoundError:
+                continue
+            if stat.S_ISDIR(status.st_mode):
+                subfolders.append(prefix + name)
+            elif name[-3:] == ".md" or is_note(name) or stat.S_ISLNK(status.st_mode):
+                stamps[prefix + name] = stamp_of(status)
     finally:
         os.close(descriptor)
     return subfolders

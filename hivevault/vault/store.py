@@ -49,15 +49,6 @@ class Vault:
         """Returns the former state of the notes that changed or went."""
         return indexing.refresh(self.index, str(self.root), map(str, paths))
 
-    def resolve(self, link: str, kind: Kind, source: str) -> Note | None:
-        """The note that a typed property in `source` links to. It looks only among `kind`."""
-        target = links.target_of(link)
-        named = {note.path: note for note in self.index.named(kind, links.name_in(target))}
-        if len(named) == 1 and "/" not in target:
-            return next(iter(named.values()))
-        path = links.best_match(target, source, named)
-        return named[path] if path else None
-
     def reopen_index(self) -> None:
         self.index.db.close()
         self.index = Index(self.index.file)
@@ -91,24 +82,9 @@ class Vault:
         return self._data(note).decode(errors="replace")
 
     def body(self, note: Note) -> str:
-        from hivevault.vault import document
-
-        text = self.text(note)
-        try:
-            text = document.split(text)[3]
-        except Unreadable:
-            text = text.removeprefix(document.BOM)
-        return text.replace("\r\n", "\n")
-
-    def line_of(self, note: Note, name: str) -> int:
-        """The line of a property, for a message."""
-        from hivevault.vault import document, schemas
-
-        try:
-            entries = document.parse(self.text(note)).entries
-        except (Changed, Unreadable):
-            return 1
-        return next((e.line for e in entries if schemas.property_name(e.key) == name), 1)
+        """With plain line ends. Where the properties cannot be read, it is the whole text."""
+        text = self.text(note)[-note.body_length :] if note.has_body else ""
+        return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
     def create(self, path: str, properties: "Changes", body: str) -> Note:
         """Raises FileExistsError rather than overwrite."""

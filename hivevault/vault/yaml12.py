@@ -68,6 +68,8 @@ def parse(text: str) -> list[Entry]:
     try:
         return _Reader(text).entries()
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # libyaml looks ahead, and meets its own limit first.
+            raise _too_deep(getattr(error, "problem_mark", None)) from None
         raise explain(text, error) from None
 
 
@@ -137,8 +139,7 @@ class _Reader:
 
     def _collection(self, start: Any, depth: int) -> Any:
         if depth > MAX_DEPTH:
-            cause = f"the properties are nested deeper than the limit of {MAX_DEPTH} levels"
-            raise Unreadable(start.start_mark.line + 1, cause, "Keep them flat")
+            raise _too_deep(start.start_mark)
         items = []
         while not isinstance(event := self._next(), yaml.CollectionEndEvent):
             items.append(self._value(event, depth + 1))
@@ -161,6 +162,11 @@ class _Reader:
             cause = f"the YAML aliases expand past the limit of {limit}"
             raise Unreadable(line, cause, "Write the values out")
         return value
+
+
+def _too_deep(mark: Any) -> Unreadable:
+    cause = f"the properties are nested deeper than the limit of {MAX_DEPTH} levels"
+    return Unreadable(mark.line + 1, cause, "Keep them flat")
 
 
 def _depth(value: Any) -> int:

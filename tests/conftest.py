@@ -1,0 +1,66 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from hivevault.vault.store import Vault
+from tests.support.sandboxing import WORKS
+from tests.support.user import User
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Tests see only these programs, so that they never meet an agent CLI that is on the machine.
+PROGRAMS = """awk base64 basename bwrap cat chmod cp cut date dd dirname env false find git grep
+head ip ln ls mkdir mkfifo mv printf rm sed seq setsid sh sleep sort stat tail tee test touch tr
+true unshare wc yes"""
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("programs")
+    for name in PROGRAMS.split():
+        if found := shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin:/sbin"):
+            (folder / name).symlink_to(found)
+    (folder / "python3").symlink_to(os.path.realpath(sys.executable))
+    return folder
+
+
+@pytest.fixture
+def newcomer(tmp_path, programs):
+    """Someone with an Obsidian vault and no Hive/ yet."""
+    user = User(tmp_path.resolve(), programs)
+    if not WORKS:
+        user.machine_settings("sandbox = false")
+    yield user
+    user.stop_everything()
+
+
+@pytest.fixture
+def user(newcomer):
+    """Someone with a vault that hivevault is in, and that it acts on without waiting."""
+    newcomer.write("Hive/Settings.md", "---\nformat: 1\nsettle: 0s\n---\n")
+    newcomer.git("init", "-q")
+    return newcomer
+
+
+@pytest.fixture
+def vault(tmp_path):
+    (tmp_path / "vault/Hive/Tasks").mkdir(parents=True)
+    opened = Vault(tmp_path / "vault", tmp_path / "index.sqlite")
+    yield opened
+    opened.close()
+
+
+@pytest.fixture(scope="session")
+def checkout():
+    return Path(__file__).parent.parent
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("HIVEVAULT_TEST_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -12,7 +12,7 @@ from hivevault.vault.layout import Kind
 from hivevault.vault.names import title_of
 from hivevault.vault.note import Note
 from hivevault.vault.problems import Problem
-from hivevault.vault.resolving import Resolver, links_in
+from hivevault.vault.resolving import Resolver
 
 CHECKED_KINDS = (
     *(Kind.SETTINGS, Kind.TASK, Kind.AGENT),
@@ -25,15 +25,15 @@ class Inspector:
     """Remembers what it looked up, so make a new one after the vault changes."""
 
     def __init__(self, hive: Hive, expected: Sequence[Note] = ()) -> None:
-        """Name the tasks that it is `expected` to look at, if they are many."""
+        """Name the notes that it is `expected` to look at, if they are many."""
         self._hive = hive
         self._vault = hive.vault
-        self._resolver = Resolver(hive.vault.index)
-        self._resolver.look_ahead(Kind.TASK, (n for n in expected if not _is_finished(n)))
-        self._shared_ids = hive.vault.index.shared_ids(Kind.TASK) if expected else None
+        index, paths = hive.vault.index, {note.path for note in expected}
+        self._shared_ids = index.shared_ids(Kind.TASK) if paths else None
+        self._well_linked = paths - index.with_doubtful_links(paths) if paths else paths
         self._cycles = Cycles(self._unfinished_dependencies)
         self._has_read_runs = False
-        self.resolve = self._resolver.resolve
+        self.resolve = Resolver(index).resolve
 
     def problems(self, note: Note) -> list[Problem]:
         found, properties = list(note.problems), note.properties
@@ -42,10 +42,13 @@ class Inspector:
         if task_id and (self._shared_ids is None or task_id in self._shared_ids):
             found += self._copied_id(note, task_id)
         # Finished work is history: it is no fault that its agent has since been deleted.
-        if not _is_finished(note):
+        if _is_finished(note):
+            return found
+        if note.path not in self._well_linked:
             found += self._broken_links(note)
-            found += self._missing_files(note) if is_task and "attachments" in properties else ()
             found += self._cycle(note) if is_task and "depends_on" in properties else ()
+        if is_task and "attachments" in properties:
+            found += self._missing_files(note)
         return found
 
     def owner_of(self, task_id: str) -> Note | None:
@@ -76,7 +79,7 @@ class Inspector:
 
     def _broken_links(self, note: Note) -> Iterator[Problem]:
         for name, kind in schemas.link_targets(note.kind).items():
-            for link in links_in(note, name) if name in note.properties else ():
+            for link in links.links_in(note.properties, name):
                 if self.resolve(link, kind, note) is None:
                     cause = f"`{name}` has a broken link: {link} is not in {kind}/"
                     yield self._problem(note, name, cause, f"Mend the link or add that {kind.noun}")
@@ -109,7 +112,7 @@ def all_problems(hive: Hive, kinds: tuple[Kind, ...] = CHECKED_KINDS) -> tuple[l
     """Every problem among these kinds, and how many notes were looked at."""
     hive.vault.refresh(*{*kinds, Kind.TASK, Kind.AGENT, Kind.SKILL})
     notes = [note for kind in kinds for note in hive.vault.index.of_kind(kind)]
-    inspector = Inspector(hive, [note for note in notes if note.kind is Kind.TASK])
+    inspector = Inspector(hive, notes)
     return sorted(problem for note in notes for problem in inspector.problems(note)), len(notes)
 
 

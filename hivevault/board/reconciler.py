@@ -82,7 +82,7 @@ class Reconciler:
         for note in notes:
             if note.kind is Kind.TASK:
                 self._due.add(note.path)
-                self._due.update(n.path for n in index.linking_to(Kind.TASK, name_in(note.path)))
+                self._due.update(n.path for n in index.depending_on(name_in(note.path)))
                 self.notice_task(note.properties.get("id"))
             elif note.kind in (Kind.RUN, Kind.RECEIPT):
                 self.notice_task(note.properties.get("task_id"), self._settles_at(note), now)

@@ -16,6 +16,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 def printable(text: str) -> str:
     """Titles and answers must not be able to steer the terminal."""
+    if text.replace("\n", "").isprintable():
+        return text
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "", text)
 
 

@@ -15,14 +15,17 @@ CREATE TABLE notes (
     properties BLOB, problems BLOB, body_length INTEGER, saved_at REAL, typed_at REAL, lines BLOB
 );
 CREATE INDEX by_stamp ON notes (path, stamp);
-CREATE INDEX by_name ON notes (name);
+CREATE INDEX by_name ON notes (name, kind);
 CREATE INDEX by_status ON notes (kind, status);
 CREATE INDEX by_id ON notes (id) WHERE id IS NOT NULL;
 CREATE INDEX by_owner ON notes (owner) WHERE owner IS NOT NULL;
 CREATE INDEX by_problems ON notes (kind) WHERE problems IS NOT NULL;
 CREATE TABLE texts (note INTEGER PRIMARY KEY, folded TEXT);
-CREATE TABLE links (note INTEGER, name TEXT, PRIMARY KEY (note, name)) WITHOUT ROWID;
-CREATE INDEX by_target ON links (name);
+CREATE TABLE links (
+    note INTEGER, property TEXT, name TEXT, kind TEXT, has_folder INTEGER,
+    PRIMARY KEY (note, property, name, has_folder)
+) WITHOUT ROWID;
+CREATE INDEX by_target ON links (name) WHERE property = 'depends_on';
 CREATE TABLE written (path TEXT PRIMARY KEY, digest TEXT) WITHOUT ROWID;
 CREATE TABLE facts (subject TEXT PRIMARY KEY, basis TEXT, value BLOB) WITHOUT ROWID
 """

@@ -49,15 +49,7 @@ class Index:
         return self._select("kind = ? AND status IS ?", kind.value, status)
 
     def named(self, kind: Kind, folded_name: str) -> list[Note]:
-        return self._select("name = ? AND +kind = ?", folded_name, kind.value)
-
-    def named_any(self, kind: Kind, folded_names: Iterable[str]) -> dict[str, list[Note]]:
-        among = "name IN (SELECT value FROM json_each(?)) AND +kind = ?"
-        query = f"SELECT name, {_COLUMNS} FROM notes WHERE {among}"
-        found: dict[str, list[Note]] = {}
-        for row in self.db.execute(query, [json.dumps(list(folded_names)), kind.value]):
-            found.setdefault(row[0], []).append(_note(*row[1:]))
-        return found
+        return self._select("name = ? AND kind = ?", folded_name, kind.value)
 
     def with_id(self, kind: Kind, note_id: str) -> list[Note]:
         return self._select("id = ? AND +kind = ?", note_id, kind.value)
@@ -65,9 +57,22 @@ class Index:
     def owned_by(self, kind: Kind, task_id: str) -> list[Note]:
         return self._select("owner = ? AND +kind = ?", task_id, kind.value)
 
-    def linking_to(self, kind: Kind, folded_name: str) -> list[Note]:
-        linking = "rowid IN (SELECT note FROM links WHERE name = ?) AND +kind = ?"
-        return self._select(linking, folded_name, kind.value)
+    def depending_on(self, folded_name: str) -> list[Note]:
+        linking = "SELECT note FROM links WHERE property = 'depends_on' AND name = ?"
+        return self._select(f"rowid IN ({linking})", folded_name)
+
+    def with_doubtful_links(self, paths: Iterable[str]) -> set[str]:
+        """Sifts out the notes whose links surely resolve and lead no further, which is most."""
+        query = """
+            SELECT source.path FROM json_each(?)
+            CROSS JOIN notes AS source ON source.path = value
+            CROSS JOIN links AS link ON link.note = source.rowid
+            LEFT JOIN notes AS target ON target.name = link.name AND target.kind = link.kind
+            WHERE link.has_folder OR target.rowid IS NULL OR EXISTS (
+                SELECT 1 FROM links WHERE note = target.rowid AND property = link.property
+            )
+        """
+        return {path for (path,) in self.db.execute(query, [json.dumps(list(paths))])}
 
     def with_problems(self, kind: Kind) -> list[Note]:
         return self._select("problems IS NOT NULL AND kind = ?", kind.value)

@@ -176,8 +176,10 @@ def _add_text_and_links(
     if kind is Kind.RECEIPT:
         text = text.partition(_END_OF_PROSE)[0]
     db.execute("INSERT INTO texts VALUES (?, ?)", [row, f"{name}\n{fold(text)}"])
-    for link in reading.properties.get("depends_on", ()) if kind is Kind.TASK else ():
-        db.execute("REPLACE INTO links VALUES (?, ?)", [row, links.name_in(link[2:-2])])
+    for key, target in schemas.link_targets(kind).items():
+        for link in links.links_in(reading.properties, key) if key in reading.properties else ():
+            fields = row, key, links.name_in(link[2:-2]), target.value, "/" in link
+            db.execute("REPLACE INTO links VALUES (?,?,?,?,?)", fields)
 
 
 def _forget(index: Index, path: str) -> Note | None:

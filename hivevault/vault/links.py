@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from hivevault.vault.names import fold, is_note
 
@@ -25,6 +26,12 @@ def target_of(link: str) -> str:
         link = unquote(found[1].partition("#")[0])
     link = link.strip()
     return link[:-3] if is_note(link) else link
+
+
+def links_in(properties: Mapping[str, Any], name: str) -> list[str]:
+    """The clean links of a property that holds one or a list."""
+    value = properties.get(name, [])
+    return [value] if isinstance(value, str) else value
 
 
 def name_in(target: str) -> str:

@@ -1,0 +1,35 @@
+"""Measures hivevault beside its peers and beside bare loops. Exits 1 if a target is missed."""
+
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import commands, index_build, save_to_start, throughput
+
+SUITES = {
+    "commands": commands.measure,
+    "save-to-start": save_to_start.measure,
+    "throughput": throughput.measure,
+    "index": index_build.measure,
+}
+
+
+@click.command(help=__doc__)
+@click.argument("suites", nargs=-1, type=click.Choice(list(SUITES)))
+def main(suites: tuple[str, ...]) -> None:
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print("| Work | hivevault | Beside | Ratio | Target |\n|---|---|---|---|---|", flush=True)
+    is_met = True
+    for name in suites or SUITES:
+        with tempfile.TemporaryDirectory() as folder:
+            for row in SUITES[name](Path(folder).resolve()):
+                print(row, flush=True)
+                is_met &= row.is_met
+    sys.exit(0 if is_met else 1)
+
+
+main()

@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 
 # Tests see only these programs, so that they never meet an agent CLI that is on the machine.
 PROGRAMS = """awk base64 basename bwrap cat chmod cp cut date dd dirname env false find git grep
-head ip ln ls mkdir mkfifo mv printf rm sed seq setsid sh sleep sort stat tail tee test touch tr
+gzip head ip ln ls mkdir mkfifo mv printf rm sed seq sh sleep sort stat tail tee test touch tr
 true unshare wc yes"""
 
 

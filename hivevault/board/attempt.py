@@ -38,7 +38,7 @@ class Result:
     run_text: str
     receipt: dict[str, Any] | None = None
     folder: str = ""
-    files: list[tuple[str, str, bool]] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def stopped(cls, status: RunStatus, work: Work | None = None) -> "Result":
@@ -106,5 +106,5 @@ class Attempt:
             "finished", judgement.reason, work, verdict=judgement.verdict, receipt=link
         )
         delivered = judgement.files if issued.is_delivered else ()
-        files = [form for file in delivered for form in stored_forms(asdict(file))]
+        files = {p: d for file in delivered for p, d in stored_forms(asdict(file)).items()}
         return Result(*closing, asdict(issued), self.terms.folder, files)

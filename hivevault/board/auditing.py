@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from hivevault.board.survey import FOLDERS, Survey
 from hivevault.errors import Refusal
-from hivevault.evaluation.verifying import Finding
 from hivevault.records.hive import Hive
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
@@ -33,7 +32,7 @@ def audit(hive: Hive, name: str | None) -> list[Audit]:
         task = Task.of(note)
         tasks, receipts = [note], hive.receipts_of(task.id) if _owns_its_id(task, survey) else []
         if not receipts and not (task.status == "done" and task.contract) and not note.problems:
-            raise Refusal(f"{task.title} has no receipt yet. See `hivevault why`.")
+            raise Refusal(f"{task.title} has no receipt yet. See `hivevault why {task.title!r}`.")
     audits = [_of_receipt(receipt, survey) for receipt in receipts]
     audits += filter(None, (_of_task(Task.of(note), survey) for note in tasks))
     return sorted(audits, key=lambda found: found.note.path)
@@ -46,7 +45,9 @@ def _owns_its_id(task: Task, survey: Survey) -> bool:
 
 def _of_receipt(receipt: Note, survey: Survey) -> Audit:
     owner = survey.inspector.owner_of(receipt.properties.get("task_id", ""))
-    latest: Finding | None = survey.finding(Task.of(owner)) if owner else None
+    task = Task.of(owner) if owner else None
+    # Once its contract and verdict are gone, a task no longer rests on its receipt.
+    latest = survey.finding(task) if task and (task.contract or task.verdict) else None
     is_current = latest is not None and latest.receipt.path == receipt.path
     finding = latest if latest and is_current else survey.verifier.alone(receipt)
     return Audit(receipt, finding.signed("verdict"), [f.text for f in finding.faults], is_current)

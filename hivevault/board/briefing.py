@@ -32,7 +32,10 @@ def compose(task: Task, body: str, start: Start, survey: Survey) -> Brief:
     sections += material.dependencies(task)
     if start.after:
         sections += _feedback(task, survey)
-    return Brief(sections, material.inputs)
+    if material.unresolved:
+        names = wording.listed(material.unresolved)
+        sections.append(Section("Missing inputs", f"The vault has nothing named {names}."))
+    return Brief(sections, material.inputs, material.unresolved)
 
 
 def _contract(task: Task, start: Start) -> Section:
@@ -76,6 +79,7 @@ class _Material:
 
     def __init__(self, survey: Survey) -> None:
         self.inputs: list[Input] = []
+        self.unresolved: list[str] = []
         self._survey = survey
         self._vault = survey.hive.vault
         self._taken: set[str] = set()
@@ -100,6 +104,7 @@ class _Material:
         attached = [link[2:-2] for link in task.attachments]
         targets = attached + markdown.link_targets(body)[:_MOST_LINKS]
         paths = self._vault.files.resolve(targets, task.path)
+        self.unresolved = [t for t, path in zip(targets, paths, strict=True) if path is None]
         seen = {None, task.path}
         for position, path in enumerate(paths):
             source = self._vault.root / (path or "")
@@ -115,13 +120,18 @@ class _Material:
             heading = f"Result of the earlier task: {dependency.title}"
             finding = self._survey.finding(dependency)
             if finding is None or not finding.is_accepted:
-                yield Section(heading, "A person marked it done. It has no checked result.")
+                yield Section(heading, "A person closed it. It has no checked result.")
                 continue
             receipt = self._survey.verifier.whole(finding)
             folder = self._free_name(safe_title(dependency.title) or receipt["task"]["id"])
             stored = self._survey.verifier.folder_of(receipt) if receipt["deliverables"] else Path()
             files = [
-                Input(f"{folder}/{entry['name']}", stored / entry["file"], entry["sha256"])
+                Input(
+                    f"{folder}/{entry['name']}",
+                    stored / entry["file"],
+                    entry["sha256"],
+                    entry["executable"],
+                )
                 for entry in receipt["deliverables"]
             ]
             names = wording.listed([f"inputs/{file.name}" for file in files], most=30)

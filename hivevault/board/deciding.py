@@ -137,7 +137,9 @@ def _carry_on(task: Task, survey: Survey) -> Step:
     run = runs[-1]
     if run.status == "running":
         attempt = f"attempt {run.attempt} of {task.max_attempts}"
-        return Rest(f"It has been running on {run.machine} since {run.started}, {attempt}.")
+        return Rest(
+            f"Its run on {run.machine} began at {run.started} and is not closed, {attempt}."
+        )
     if run.status == "failed":
         return _hand_over(run.reason, "Then move the task to ready.")
     if run.status == "interrupted":
@@ -171,6 +173,9 @@ def _conclude(task: Task, run: Run, survey: Survey) -> Step:
 
 def _audit(task: Task, survey: Survey) -> Step:
     if not task.contract:
+        finding = survey.finding(task) if task.verdict else None
+        if task.verdict and (task.waiting_on or not (finding and finding.is_accepted)):
+            return Rewrite({"verdict": None, "waiting_on": None}, "It has no contract to check.")
         return Rest("It is done. It has no contract to check.")
     finding = survey.finding(task)
     if finding and _is_from_stranger(finding):

@@ -60,14 +60,22 @@ class Inspector:
         if not self._has_read_runs:
             self._vault.refresh(Kind.RUN)
             self._has_read_runs = True
+        from hivevault.records.run import body_digest
+
         runs = self._hive.runs_of(task_id)
         recorded = links.target_of(runs[-1].task) if runs else ""
-        for note in notes:
-            if links.best_match(recorded, "", [note.path]):
-                return note
         titles = [note.title for note in notes] + [recorded.rpartition("/")[2]]
-        originals = [n for n in notes if not any(_is_copy_name(n.title, t) for t in titles)]
-        return originals[0] if len(originals) == 1 else None
+        at_recorded = [note for note in notes if links.best_match(recorded, "", [note.path])]
+        originals = at_recorded + [
+            note
+            for note in notes
+            if note not in at_recorded and not any(_is_copy_name(note.title, t) for t in titles)
+        ]
+        if not at_recorded or len(originals) == 1:
+            return originals[0] if len(originals) == 1 else None
+        # The original may have been renamed, and a reworded copy given its old name.
+        kept_brief = [n for n in originals if body_digest(self._vault.body(n)) == runs[-1].brief]
+        return None if kept_brief and originals[0] not in kept_brief else originals[0]
 
     def _copied_id(self, note: Note, task_id: str) -> Iterator[Problem]:
         others = [n for n in self._vault.index.with_id(Kind.TASK, task_id) if n.path != note.path]

@@ -5,13 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from hivevault.board.attempt import Result
-from hivevault.evaluation.verifying import Verifier, stored_forms
+from hivevault.evaluation.verifying import Predicate, Verifier, stored_forms
 from hivevault.host import trees
 from hivevault.records.hive import Hive
 from hivevault.records.run import Run
 from hivevault.runs.folders import RunFolder
 from hivevault.vault.layout import Kind
-from hivevault.vault.names import fold, new_id, safe_title, title_of
+from hivevault.vault.names import fold, name_with_id, new_id, safe_title, title_of
 
 
 def land(hive: Hive, run: Run, result: Result) -> None:
@@ -34,47 +34,49 @@ def result_left_by(hive: Hive, run: Run) -> Result:
     folder = RunFolder(hive.local, run.id, run.task_id)
     folder.close()
     result, verifier = Result.saved_in(folder), Verifier(hive)
-    if result and all(
-        verifier.digest(folder.outbox / place, exact=exact) == digest
-        for place, digest, exact in result.files
-    ):
+    if result and all(verifier.digest(folder.outbox / p) == d for p, d in result.files.items()):
         return result
     return Result.stopped("interrupted")
 
 
 def _deliver(hive: Hive, run: Run, result: Result, outbox: Path) -> None:
     verifier = Verifier(hive)
-    wanted = {place: (digest, exact) for place, digest, exact in result.files}
-    for place, digest, exact in _delivered_before(hive, run, verifier):
-        is_untouched = verifier.digest(hive.root / result.folder / place, exact=exact) == digest
-        if is_untouched and wanted.get(place) != (digest, exact):
-            hive.vault.writer.remove(f"{result.folder}/{place}")
-    for place, (digest, exact) in wanted.items():
+    for note in reversed(hive.receipts_of(run.task_id)):
+        _clear_away(hive, verifier.alone(note).predicate, run, result)
+    for place, digest in result.files.items():
         path = f"{result.folder}/{place}"
-        if verifier.digest(hive.root / path, exact=exact) == digest:
+        if verifier.digest(hive.root / path) == digest:
             continue
         for obstacle in [path, *map(str, Path(path).parents)]:
             file = hive.root / obstacle
             if os.path.lexists(file) and (obstacle == path or not file.is_dir()):
-                _set_aside(hive, obstacle)
+                _set_aside(hive, obstacle, "your version")
         hive.vault.writer.create(path, (outbox / place).read_bytes())
 
 
-def _delivered_before(hive: Hive, run: Run, verifier: Verifier) -> set[tuple[str, str, bool]]:
-    predicates = (verifier.alone(note).predicate for note in hive.receipts_of(run.task_id))
-    return {
-        form
-        for predicate in predicates
-        if predicate and predicate["folder"]
-        for entry in predicate["deliverables"]
-        for form in stored_forms(entry)
-    }
+def _clear_away(hive: Hive, earlier: Predicate | None, run: Run, result: Result) -> None:
+    """Only untouched files go, and accepted ones only for accepted work on the same task."""
+    if not earlier or not earlier["folder"]:
+        return
+    is_same_task = run.title == name_with_id(earlier["task"]["title"], run.id)
+    is_bettered = is_same_task and result.run_properties["verdict"] == "accepted"
+    for entry in earlier["deliverables"]:
+        for place, digest in stored_forms(entry).items():
+            path = f"{result.folder}/{place}"
+            if (
+                result.files.get(place) == digest
+                or Verifier(hive).digest(hive.root / path) != digest
+            ):
+                continue
+            if earlier["verdict"] == "accepted" and not is_bettered:
+                _set_aside(hive, path, "accepted earlier")
+            else:
+                hive.vault.writer.remove(path)
 
 
-def _set_aside(hive: Hive, path: str) -> None:
-    """What hivevault did not write is a person's edit, and stays beside the new file."""
+def _set_aside(hive: Hive, path: str, label: str) -> None:
     stem, suffix = os.path.splitext(path)
-    hive.vault.writer.move(path, f"{stem} (your version {new_id('v')[2:6]}){suffix}")
+    hive.vault.writer.move(path, f"{stem} ({label} {new_id('v')[2:6]}){suffix}")
 
 
 def _close_run_note(hive: Hive, run: Run, result: Result) -> None:

@@ -4,13 +4,14 @@ It holds no state that the notes lack: only which tasks to look at next, and whe
 """
 
 import heapq
+import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, Protocol
 
 from hivevault.board.deciding import Broken, Rewrite, Start, Wait, decide, queue_position
 from hivevault.board.survey import Survey
-from hivevault.errors import Refusal
+from hivevault.errors import cause_of
 from hivevault.records.hive import Hive
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind, kind_of
@@ -19,6 +20,7 @@ from hivevault.vault.note import Note
 from hivevault.vault.writing import Changed
 
 RETRY_SECONDS = 5.0
+_LONGEST_PAUSE = 3600.0
 _BACKLOG_SLICE = 50
 
 
@@ -52,6 +54,7 @@ class Reconciler:
         self._timers: dict[str, float] = {}
         self._queue: list[Any] = []
         self._queued: dict[str, Any] = {}
+        self._setbacks: dict[str, tuple[str, int, float]] = {}
         self._told: dict[str, set[str]] = {}
 
     @property
@@ -137,17 +140,28 @@ class Reconciler:
         note = self._hive.vault.index.note(path)
         if note is None:
             self._told.pop(path, None)
+            self._setbacks.pop(path, None)
+            return
+        digest, _, retry_at = self._setbacks.get(path, ("", 0, 0))
+        if digest == note.digest and now < retry_at:
             return
         try:
             if self._has_settled(note, path, now):
                 self._take_step(note, survey, now, may_start, position)
         except Changed:
             self._due.add(path)
-        except (OSError, Refusal) as error:
-            cause = f"{error.strerror}." if isinstance(error, OSError) else str(error)
-            self._tell_once(path, [News("problem", path, f"{path} cannot go on: {cause}")])
+        except sqlite3.Error:
+            raise
+        except Exception as error:
+            self._tell_once(
+                path, [News("problem", path, f"{path} cannot go on: {cause_of(error)}")]
+            )
+            digest, failures, _ = self._setbacks.get(path, ("", 0, 0))
+            failures = failures + 1 if digest == note.digest else 0
+            retry_at = now + min(RETRY_SECONDS * 2**failures, _LONGEST_PAUSE)
+            self._setbacks[path] = note.digest, min(failures, 20), retry_at
             if self._patient:
-                self._timers[path] = now + RETRY_SECONDS
+                self._timers[path] = retry_at
 
     def _take_step(
         self, note: Note, survey: Survey, now: float, may_start: bool, position: Any
@@ -166,7 +180,7 @@ class Reconciler:
             case Wait(needs_person=True):
                 complaints = [News("waiting", task.title, step.reason)]
             case Rewrite():
-                written = self._hive.vault.edit(note, step.changes)
+                written = self._hive.vault.edit(note, task.sparing(step.changes))
                 is_done = Task.of(written).status == "done"
                 self._tell(News("done" if is_done else "needs-you", task.title, step.reason))
                 self.notice([written], now)
@@ -178,6 +192,7 @@ class Reconciler:
                 self._queued[note.path] = queue_position(task)
                 if self._queued[note.path] != position:
                     heapq.heappush(self._queue, self._queued[note.path])
+                return
         self._tell_once(note.path, complaints)
 
     def _settles_at(self, note: Note) -> float:

@@ -1,6 +1,5 @@
 """Picks the agent for a task."""
 
-import re
 
 from hivevault import wording
 from hivevault.board.survey import Survey
@@ -8,7 +7,7 @@ from hivevault.records.agent import Agent
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import name_in
-from hivevault.vault.names import fold
+from hivevault.vault.names import fold, words_of
 
 
 def route(task: Task, survey: Survey) -> Agent | str:
@@ -27,8 +26,8 @@ def route(task: Task, survey: Survey) -> Agent | str:
         return " ".join(obstacles) + (f" Nor can {wording.counted(more, 'other')}." if more else "")
     if len(able) == 1:
         return able[0]
-    words = _words(f"{task.title} {task.note.properties.get('tags', '')}")
-    words |= _words(survey.hive.vault.body(task.note))
+    words = words_of(f"{task.title} {task.note.properties.get('tags', '')}")
+    words |= words_of(survey.hive.vault.body(task.note))
     return max(able, key=lambda agent: _fit(agent, task, words))
 
 
@@ -36,9 +35,5 @@ def _fit(agent: Agent, task: Task, words: set[str]) -> tuple[int, int, bool]:
     """Shared skills, then specialties that the task mentions; failing both, a generalist."""
     skills = {name_in(link[2:-2]) for link in agent.skills}
     shared = sum(name_in(link[2:-2]) in skills for link in task.skills)
-    mentioned = sum(_words(specialty) <= words for specialty in agent.specialties)
+    mentioned = sum(words_of(specialty) <= words for specialty in agent.specialties)
     return shared, mentioned, not agent.specialties
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", fold(text)))

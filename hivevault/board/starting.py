@@ -6,6 +6,7 @@ from hivevault.board.deciding import Start
 from hivevault.board.survey import Survey
 from hivevault.evaluation.receipt import Terms
 from hivevault.host.sandbox.base import Sandbox
+from hivevault.records.run import body_digest
 from hivevault.records.task import Task
 from hivevault.runs import run_note
 from hivevault.vault.layout import Kind
@@ -21,14 +22,22 @@ def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt
     body = hive.vault.body(task.note)
     brief = briefing.compose(task, body, start, survey)
     folder = _deliverables_folder(task, task_id, survey)
-    run = run_note.begin(hive, task, task_id, start.agent, start.attempt, start.interruptions)
+    own: dict[str, object] = {
+        "attempt": start.attempt,
+        "interruptions": start.interruptions or None,
+    }
+    own |= {"brief": body_digest(body), "was_waiting_on": task.waiting_on}
+    run = run_note.begin(hive, task, task_id, start.agent, own, brief)
     try:
-        hive.vault.edit(task.note, {**_UNDER_WAY, "id": task_id})
+        hive.vault.edit(task.note, task.sparing({**_UNDER_WAY, "id": task_id}))
     except Exception:
         hive.vault.writer.remove(run.path)
         hive.vault.refresh(run.path)
         raise
-    return Attempt(hive, sandbox, Terms(task, body, start.agent, run, brief, folder), start.after)
+    # A workspace may hold what only its agent was given.
+    is_same_agent = start.after is not None and start.after.agent == run.agent
+    terms = Terms(task, body, start.agent, run, brief, folder)
+    return Attempt(hive, sandbox, terms, start.after if is_same_agent else None)
 
 
 def _deliverables_folder(task: Task, task_id: str, survey: Survey) -> str:

@@ -81,7 +81,10 @@ def _circumstances(hive: Hive, task: Task, step: deciding.Step) -> list[str]:
     """What stands between a decision and its being carried out."""
     is_watched = lock.is_held(hive.root)
     if isinstance(step, deciding.Rest) and task.status == "working" and not is_watched:
-        return [_START_IT]
+        return [
+            "If that is this machine, the run was cut off and will be taken up again.",
+            _START_IT,
+        ]
     if not isinstance(step, deciding.Start | deciding.Rewrite):
         return []
     found = []

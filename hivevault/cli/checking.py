@@ -56,8 +56,8 @@ def verify(hive: Hive, note: str | None, as_json: bool) -> None:
             say(f"ok      {found.note.path}: {found.verdict}{earlier}")
     if failed:
         say(
-            f"{len(failed):,} of {len(audits):,} failed. Undo the change (git has the history), "
-            "or move the task to ready to have it done again."
+            f"{len(failed):,} of {len(audits):,} failed. Where something was changed, undo that "
+            "(git has the history), or move the task to ready to have it done again."
         )
         sys.exit(1)
     say(f"{wording.counted(len(audits), 'receipt')} verified.")

@@ -87,7 +87,7 @@ class Reporter:
         parts += [wording.counted(counts["problem"], "problem")] if counts["problem"] else []
         if not parts:
             return "Nothing could be done now. See `hivevault status`."
-        needs_a_look = counts["needs-you"] or counts["waiting"] or counts["problem"]
+        needs_a_look = counts["needs-you"] or counts["waiting"]
         return f"{', '.join(parts)}.{' See `hivevault status`.' if needs_a_look else ''}"
 
     def _print(self, line: str, *, err: bool = False) -> None:

@@ -3,7 +3,7 @@
 import fcntl
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from hivevault.errors import Refusal
 
 
 @contextmanager
-def sole_daemon(root: Path) -> Iterator[None]:
+def sole_daemon(root: Path) -> Iterator[Callable[[], bool]]:
+    """Gives a test of whether the locked folder is still the one at `root`."""
     descriptor = os.open(root, os.O_RDONLY)
     try:
         # `is_held` takes the lock for an instant, so one refusal means nothing.
@@ -24,7 +25,7 @@ def sole_daemon(root: Path) -> Iterator[None]:
                 "Another `hivevault watch` or `hivevault run` is already running on this vault "
                 "and will pick up every ready task. Stop it first, or see `hivevault status`."
             )
-        yield
+        yield lambda: root.exists() and os.path.samestat(root.stat(), os.fstat(descriptor))
     finally:
         os.close(descriptor)
 

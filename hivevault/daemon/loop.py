@@ -14,7 +14,7 @@ from hivevault.daemon import lock
 from hivevault.daemon.committer import Committer
 from hivevault.daemon.supervisor import LiveRun, Supervisor
 from hivevault.daemon.watcher import Watcher
-from hivevault.errors import Refusal
+from hivevault.errors import Fatal, Refusal
 from hivevault.host.sandbox.base import Sandbox
 from hivevault.host.sandbox.choosing import open_sandbox
 from hivevault.records.hive import Hive
@@ -41,10 +41,6 @@ class Observer(Protocol):
     def progress(self, live: list[LiveRun], queued: int) -> None: ...
 
 
-class _NoSandbox(Exception):
-    """Passes through the reconciler, which would take a Refusal for one task's trouble."""
-
-
 class Daemon:
     def __init__(
         self, hive: Hive, observer: Observer, *, forever: bool, needs_sandbox: bool = True
@@ -69,12 +65,12 @@ class Daemon:
                 self._observer.ready()
                 while not self.was_signalled and self._turn():
                     pass
-        except _NoSandbox as error:
+        except Fatal as error:
             raise Refusal(str(error)) from None
 
     def _set_up(self, cleanup: ExitStack) -> None:
         hive = self._hive
-        cleanup.enter_context(lock.sole_daemon(hive.root))
+        self._is_still_there = cleanup.enter_context(lock.sole_daemon(hive.root))
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:
                 cleanup.callback(signal.signal, number, signal.signal(number, self._on_signal))
@@ -90,10 +86,13 @@ class Daemon:
         hive.vault.writer.recover()
         self._rescan(with_done=True)
         if self._forever:
+            self._notice_arrivals()
             self._committer.after(hive.settings().settle_seconds)
 
     def _turn(self) -> bool:
         paths = self._collect_events(self._patience())
+        if not self._is_still_there():
+            raise Refusal(f"{self._hive.root} was moved or deleted. Start again where it now is.")
         if not (self._hive.root / HIVE).is_dir():
             return self._wait_for_vault()
         if self._watcher.is_lost:
@@ -110,7 +109,7 @@ class Daemon:
         self._notice(paths)
         self._hive.vault.writer.collect_late_saves()
         now = time.time()
-        self._supervisor.stop_unwanted(now)
+        self._supervisor.stop_unwanted(now, self._hive.settings().settle_seconds)
         self._land(now)
         self._reconciler.step(now)
         self._observer.progress(list(self._supervisor.live.values()), self._reconciler.queued)
@@ -198,7 +197,7 @@ class Daemon:
         try:
             return open_sandbox(self._hive.machine, [self._hive.root], required=self._needs_sandbox)
         except Refusal as refusal:
-            raise _NoSandbox(str(refusal)) from None
+            raise Fatal(str(refusal)) from None
 
     def _tell(self, news: News) -> None:
         if verb := _COMMIT_VERBS.get(news.kind):

@@ -10,7 +10,7 @@ from hivevault.board.deciding import Start
 from hivevault.board.inspection import Inspector
 from hivevault.board.reconciler import RETRY_SECONDS, News
 from hivevault.board.survey import Survey
-from hivevault.errors import Refusal
+from hivevault.errors import cause_of
 from hivevault.host import processes
 from hivevault.host.sandbox.base import Sandbox
 from hivevault.records.hive import Hive
@@ -53,7 +53,7 @@ class Supervisor:
         return any(not live.land_at for live in self.live.values())
 
     def has_room(self) -> bool:
-        return len(self.live) < self._hive.settings().max_runs
+        return sum(not live.land_at for live in self.live.values()) < self._hive.settings().max_runs
 
     def is_busy_with(self, task: Task) -> bool:
         return task.id in self.live or any(v.task_path == task.path for v in self.live.values())
@@ -88,9 +88,9 @@ class Supervisor:
         for run in runs:
             self.live[run.task_id] = LiveRun(run, result=landing.result_left_by(self._hive, run))
 
-    def stop_unwanted(self, now: float) -> None:
+    def stop_unwanted(self, now: float, settle: float) -> None:
         for task_id, live in self.live.items():
-            if live.attempt and not self._is_wanted(task_id, live, now):
+            if live.attempt and not self._is_wanted(task_id, live, now, settle):
                 live.attempt.stop("cancelled")
 
     def stop_all(self) -> None:
@@ -113,9 +113,11 @@ class Supervisor:
         except Changed:
             self._wake()
             return False
-        except (OSError, Refusal) as error:
+        except Exception as error:
             if not live.land_at:
-                text = f"The result of {title} is kept, but cannot be written yet: {error}"
+                text = (
+                    f"The result of {title} is kept, but cannot be written yet. {cause_of(error)}"
+                )
                 self._tell(News("problem", title, text))
             live.land_at = now + RETRY_SECONDS
             return False
@@ -126,13 +128,15 @@ class Supervisor:
             self._tell(News("retrying", title, ended["reason"]))
         return True
 
-    def _is_wanted(self, task_id: str, live: LiveRun, now: float) -> bool:
-        note = self._hive.vault.index.note(live.task_path)
+    def _is_wanted(self, task_id: str, live: LiveRun, now: float, settle: float) -> bool:
+        index = self._hive.vault.index
+        note = at_path = index.note(live.task_path)
         if note and note.problems and "status" not in note.properties:
-            return True  # Half typed. It says nothing yet about where the task should be.
-        if note is None:
+            # Half typed, it says nothing yet. Settled with its other properties, it is no column.
+            return not note.properties or now < note.typed_at + max(settle, _GRACE_SECONDS)
+        if note is None or (note.properties and note.properties.get("id") != task_id):
             note = Inspector(self._hive).owner_of(task_id)
-            note = note or next(iter(self._hive.vault.index.with_id(Kind.TASK, task_id)), None)
+            note = note or next(iter(index.with_id(Kind.TASK, task_id)), at_path)
         if note and note.properties.get("id") == task_id:
             live.task_path, live.missing_since = note.path, None
             return Task.of(note).status == "working"

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hivevault import wording
@@ -16,12 +16,12 @@ from hivevault.vault.names import fold, is_note, safe_file_name
 from hivevault.vault.scanning import digest_of
 
 MAX_FILE_BYTES = 50 * wording.MB
-MAX_NOTE_BYTES = 5 * wording.MB
+MAX_SHOWN_BYTES = 5 * wording.MB
 LIMIT = trees.Limit(files=2_000, bytes=250 * wording.MB)
 ORIGINAL = ".original"
 # Obsidian would run these, and git would take orders from those.
 _ACTIVE_SUFFIXES = (".base", ".canvas", ".excalidraw", ORIGINAL)
-_ACTIVE_NAMES = (".git", ".gitattributes", ".gitignore", ".gitmodules", ".obsidian")
+_ACTIVE_NAMES = (".git", ".gitattributes", ".gitignore", ".gitmodules", ".obsidian", "git~1")
 
 
 class Missing(Exception):
@@ -42,7 +42,9 @@ class Deliverable:
     shown: str | None = None
     """Where the copy for reading is, if the exact bytes are not fit for that."""
     shown_sha256: str | None = None
+    shown_prose_sha256: str | None = None
     redacted: bool = False
+    executable: bool = False
 
 
 def collect(
@@ -62,24 +64,39 @@ def collect(
             limit = wording.size(MAX_FILE_BYTES)
             raise Oversized(f"{name} is {wording.size(size)}, over the limit of {limit}")
         found = (submitted / name).read_bytes()
-        data = redactor.data(found)
+        # Patching a binary file would break it.
+        data = found if b"\0" in found else redactor.data(found)
+        if redactor.finds_secret_in(data):
+            raise Missing(f"The deliverable {name} holds a secret that cannot be taken out")
         if data != found:
             (submitted / name).chmod((submitted / name).stat().st_mode & 0o777 | 0o200)
             (submitted / name).write_bytes(data)
         place = _free_place(name, taken)
-        file, shown, shown_digest = place, None, None
+        is_executable = bool((submitted / name).stat().st_mode & stat.S_IXUSR)
+        entry = Deliverable(name, digest_of(data), len(data), place, executable=is_executable)
         if is_note(place) and (readable := _readable(data, redactor)) is not None:
-            file, shown, shown_digest = place + ORIGINAL, place, prose_digest(readable)
             _put(outbox / place, readable.encode())
-        _put(outbox / file, data)
-        entry = name, digest_of(data), len(data), file, shown, shown_digest, data != found
-        collected.append(Deliverable(*entry))
+            entry = replace(
+                entry,
+                file=place + ORIGINAL,
+                shown=place,
+                shown_sha256=digest_of(readable.encode()),
+                shown_prose_sha256=prose_digest(readable),
+            )
+        _put(outbox / entry.file, data)
+        collected.append(replace(entry, redacted=data != found))
     return collected
 
 
 def prose_digest(text: str) -> str:
     """Blind to what Obsidian changes by itself: link targets on a rename, and white space."""
-    return digest_of("".join(re.sub(links.WIKILINK, "[[]]", text).split()).encode())
+    return digest_of("".join(re.sub(links.WIKILINK, _without_target, text).split()).encode())
+
+
+def _without_target(link: re.Match[str]) -> str:
+    address, _, label = link[1].partition("|")
+    target, _, heading = address.partition("#")
+    return f"[[#{heading}|{'' if label == target.rpartition('/')[2] else label}]]"
 
 
 def _files_of(submitted: Path, declared: str) -> Iterator[tuple[str, int]]:
@@ -101,7 +118,7 @@ def _files_of(submitted: Path, declared: str) -> Iterator[tuple[str, int]]:
         raise Missing(f"The deliverable {declared} is an empty folder")
     for name, status in files:
         if not stat.S_ISREG(status.st_mode):
-            raise Missing(f"The deliverable {declared} holds a link or a special file")
+            raise Missing(f"{printable(name)!r} in the deliverables is a link or a special file")
         yield name, status.st_size
 
 
@@ -123,8 +140,8 @@ def _is_active(part: str) -> bool:
 
 def _readable(data: bytes, redactor: Redactor) -> str | None:
     """A note's inert copy, or None where the exact bytes can stand in the vault as they are."""
-    if len(data) > MAX_NOTE_BYTES:
-        return f"This note is over {wording.size(MAX_NOTE_BYTES)}. Open the file beside it.\n"
+    if len(data) > MAX_SHOWN_BYTES:
+        return f"This note is over {wording.size(MAX_SHOWN_BYTES)}. Open the file beside it.\n"
     text = data.decode(errors="replace")
     readable = inert_note(text)
     # Obsidian rewrites a note's links when their targets are renamed.

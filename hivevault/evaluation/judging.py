@@ -50,7 +50,7 @@ def judge(task: Task, work: Work, execution: Execution) -> Judgement:
     except deliverables.Oversized as error:
         return Judgement("rejected", f"{error}.")
     except deliverables.Missing as error:
-        return Judgement("needs-evidence", f"{error}.")
+        return Judgement("needs-evidence", execution.redactor.text(f"{error}."))
     checks, fault = _run_checks(task, files, execution)
     if fault:
         return Judgement("evaluation-error", fault, files, checks, agent_can_mend=False)
@@ -105,10 +105,10 @@ def _run_checks(
 def _own_fault(check: CheckResult, execution: Execution) -> str | None:
     """A failure that no work could have prevented."""
     program = check.command.split()[0]
-    is_bare_name = re.fullmatch(r"[\w.+-]+", program)
+    is_bare_name = re.fullmatch(r"[\w.+[-]+", program)
     if check.result.exit_code == _NOT_FOUND and is_bare_name and not shutil.which(program):
         is_named = re.search(rf"{re.escape(program)}: (command )?not found", check.result.output)
-        return f"{code(program)} is not installed" if is_named else None
+        return f"{code(program)} is neither installed nor known to /bin/sh" if is_named else None
     if check.result.exit_code == _SHELL_COMPLAINT and "syntax error" in check.result.output.lower():
         parsed = execution.check(f"set -n\n{check.command}", 10)
         return None if parsed.succeeded else "it is not valid for /bin/sh"

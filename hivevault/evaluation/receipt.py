@@ -18,7 +18,7 @@ from hivevault.runs import run_note
 from hivevault.runs.brief import Brief
 from hivevault.runs.execution import MAX_ANSWER, MAX_EXCERPT, Work
 from hivevault.vault import markdown
-from hivevault.vault.inert import inert, inert_line
+from hivevault.vault.inert import JOINER, inert, inert_line
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import wikilink
 from hivevault.vault.scanning import digest_of
@@ -132,9 +132,14 @@ def _prose(terms: Terms, work: Work, judgement: Judgement, sandbox: str, is_deli
     if judgement.checks:
         parts += ["## Checks", *(_check_callout(check, terms.task) for check in judgement.checks)]
     if answer := wording.clipped(work.report.answer, MAX_EXCERPT):
-        said = markdown.callout("quote", inert_line(terms.agent.title), inert(answer))
+        said = markdown.callout("quote", inert_line(terms.agent.title), _unlinked(inert(answer)))
         parts += ["## What the agent said", said]
     return "\n\n".join(parts)
+
+
+def _unlinked(text: str) -> str:
+    """A link's target is not signed, since Obsidian rewrites it. An agent's words must be."""
+    return text.replace("[[", f"[{JOINER}[")
 
 
 def _file_line(file: Deliverable, folder: str | None) -> str:
@@ -148,7 +153,8 @@ def _file_line(file: Deliverable, folder: str | None) -> str:
 
 def _check_callout(check: CheckResult, task: Task) -> str:
     result, command = check.result, markdown.code(wording.one_line(check.command))
+    output = _unlinked(result.output)
     if result.succeeded:
-        return run_note.quoted_output(f"{command} passed", result.output, kind="success")
+        return run_note.quoted_output(f"{command} passed", output, kind="success")
     how = processes.describe(result.ending, result.exit_code, task.timeout_seconds)
-    return run_note.quoted_output(f"{command} {how}", result.output, kind="failure", folded=False)
+    return run_note.quoted_output(f"{command} {how}", output, kind="failure", folded=False)

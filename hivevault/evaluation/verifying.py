@@ -18,6 +18,7 @@ from hivevault.records.task import Task
 from hivevault.runs.folders import sha256_of
 from hivevault.vault import scanning
 from hivevault.vault.layout import Kind
+from hivevault.vault.names import words_of
 from hivevault.vault.note import Note
 
 Predicate = dict[str, Any]
@@ -64,7 +65,18 @@ class Verifier:
         if finding.predicate is None:
             return finding
         faults = _contract_faults(finding.predicate, task) + self._file_faults(finding.predicate)
+        if self._is_another_task(task, finding):
+            title = finding.signed("task")["title"]
+            cause = f"Its `id` and receipt are those of {title}, which had another title and brief."
+            faults.insert(0, Fault("contract", cause))
         return Finding(finding.receipt, finding.predicate, finding.faults + faults)
+
+    def _is_another_task(self, task: Task, finding: Finding) -> bool:
+        """A reworded copy whose original has gone. A rename keeps most of the brief's words."""
+        if task.title == finding.signed("task")["title"]:
+            return False
+        signed = words_of(self.whole(finding)["brief"]["text"].partition("\n")[2])
+        return len(signed & words_of(self._hive.vault.body(task.note))) < len(signed) / 2
 
     def alone(self, receipt: Note) -> Finding:
         """Checks the note and its signature only. The predicate lacks its long texts."""
@@ -109,7 +121,7 @@ class Verifier:
                 Fault("receipt", f"The receipt was altered: {receipt.problems[0].cause}.")
             ]
         body = self._hive.vault.body(receipt)
-        seal = _SEAL.search(body)
+        seal = _SEAL.match(body, max(body.rfind(f"\n{SEAL_CALLOUT}") + 1, 0))
         try:
             envelope = Envelope.parse(seal[1] if seal else "")
         except ValueError:
@@ -143,14 +155,18 @@ class Verifier:
         folder = self.folder_of(predicate)
         faults = []
         for entry in predicate["deliverables"]:
-            for place, digest, exact in stored_forms(entry):
+            forms = [(entry["file"], entry["sha256"], True)]
+            forms += (
+                [(entry["shown"], entry["shown_prose_sha256"], False)] if entry["shown"] else []
+            )
+            for place, digest, exact in forms:
                 found = self.digest(folder / place, exact=exact)
                 if found != digest:
                     how = "was changed" if found else "was moved or deleted"
                     faults.append(Fault("deliverable", f"The deliverable {place} {how}."))
         return faults
 
-    def digest(self, file: Path, *, exact: bool) -> str | None:
+    def digest(self, file: Path, *, exact: bool = True) -> str | None:
         """None if there is no such file."""
 
         def work_out() -> str:
@@ -168,10 +184,10 @@ class Verifier:
             return None
 
 
-def stored_forms(entry: dict[str, Any]) -> list[tuple[str, str, bool]]:
-    """Each file that holds a deliverable: its place, its digest, and whether that is of bytes."""
-    shown = [(entry["shown"], entry["shown_sha256"], False)] if entry["shown"] else []
-    return [(entry["file"], entry["sha256"], True), *shown]
+def stored_forms(entry: dict[str, Any]) -> dict[str, str]:
+    """The digest of each file that holds a deliverable, by its place in the task's folder."""
+    shown = {entry["shown"]: entry["shown_sha256"]} if entry["shown"] else {}
+    return {entry["file"]: entry["sha256"], **shown}
 
 
 def _contract_faults(predicate: Predicate, task: Task) -> list[Fault]:

@@ -5,14 +5,15 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from urllib.parse import quote
+
+from hivevault.host import archives
 
 # A shorter value cannot be told from ordinary text.
 _SHORTEST = 6
 # Settings that people pass beside their keys. Redacting `production` would only spoil the work.
-_PLAIN_NAME = re.compile(
-    r"(^|_)(ENV|MODE|MODEL|REGION|LEVEL|DIR|PATH|HOME|HOST|PORT|BASE_URL|API_BASE|TZ|LANG)$"
-)
+_PLAIN_NAME = re.compile(r"(^|_)(ENV|MODE|MODEL|REGION|LEVEL|USER|HOST|PORT|BASE_URL|TZ|LANG)$")
 
 
 class Redactor:
@@ -20,7 +21,7 @@ class Redactor:
         forms = {
             form: f"[redacted {name}]".encode()
             for name, value in variables.items()
-            if len(value) >= _SHORTEST and ("@" in value or not _PLAIN_NAME.search(name))
+            if len(value) >= _SHORTEST and not _is_plain(name, value)
             for form in _spellings(value)
         }
         self._forms = sorted(forms.items(), key=lambda pair: -len(pair[0]))
@@ -30,14 +31,25 @@ class Redactor:
             data = data.replace(form, mark)
         return data
 
+    def finds_secret_in(self, data: bytes) -> bool:
+        """Also inside an archive."""
+        contents = chain([data], archives.unpacked(data)) if self._forms else ()
+        return any(form in content for content in contents for form, _ in self._forms)
+
     def text(self, text: str) -> str:
         return self.data(text.encode(errors="replace")).decode(errors="replace")
+
+
+def _is_plain(name: str, value: str) -> bool:
+    is_local_path = value.startswith("/") and os.path.exists(value)
+    return is_local_path or bool(_PLAIN_NAME.search(name) and not set("@?") & set(value))
 
 
 def _spellings(value: str) -> Iterator[bytes]:
     """The ways in which a value turns up in logs by accident."""
     raw = os.fsencode(value)
     yield raw
+    yield value.encode("utf-16-le", "replace")[:-1]
     yield json.dumps(value)[1:-1].encode()
     yield quote(raw, safe="").encode()
     yield from (line for line in raw.splitlines() if len(line) >= 16)

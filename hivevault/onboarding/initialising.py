@@ -11,7 +11,7 @@ from hivevault.resources import EXAMPLE_VAULT, TEMPLATES
 from hivevault.runtimes import RUNTIMES
 from hivevault.sync.repository import GitError, Repository
 from hivevault.vault import editing
-from hivevault.vault.layout import HIVE, Kind
+from hivevault.vault.layout import HIVE, Kind, is_vault
 from hivevault.vault.writing import Writer
 
 # Sync services corrupt a git directory by copying it piecemeal.
@@ -67,6 +67,10 @@ def copy_example(root: Path, machine: Machine) -> None:
 
 
 def _refuse_clashing_names(root: Path) -> None:
+    if around := next(
+        (f for f in root.parents if root.is_relative_to(f / HIVE) and is_vault(f)), None
+    ):
+        raise Refusal(f"{root} is inside the {HIVE}/ of {around}. Name the vault itself.")
     for entry in root.iterdir() if root.is_dir() else ():
         if entry.name.lower() == HIVE.lower() and (entry.name != HIVE or not entry.is_dir()):
             raise Refusal(f"{entry} is in the way of the folder {HIVE}/. Rename it first.")

@@ -6,6 +6,7 @@ from typing import Literal
 from hivevault.records.record import Record
 from hivevault.records.task import Verdict
 from hivevault.vault.layout import Kind
+from hivevault.vault.scanning import digest_of
 
 RunStatus = Literal["running", "finished", "failed", "cancelled", "interrupted"]
 
@@ -26,3 +27,9 @@ class Run(Record):
     started: str = ""
     verdict: Verdict | None = None
     reason: str = ""
+    brief: str = ""
+
+
+def body_digest(body: str) -> str:
+    """Short, and led by a letter: it only has to tell a task from a reworded copy."""
+    return "b" + digest_of(body.strip().encode())[:10]

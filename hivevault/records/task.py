@@ -1,7 +1,7 @@
 """A task, and the contract that its work is held to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -52,6 +52,13 @@ class Task(Record):
             "loop": self.loop and name_in(self.loop[2:-2]),
         }
         return {name: value for name, value in parts.items() if value}
+
+    def sparing(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """`changes`, and a new name for what a person typed under a name that hivevault uses."""
+        # hivevault never writes these two without a verdict.
+        typed = {} if self.verdict else {"waiting_on": self.waiting_on, "receipt": self.receipt}
+        kept = {f"my_{n}": v for n, v in typed.items() if v and changes.get(n, v) != v}
+        return {**changes, **kept}
 
     @property
     def timeout_seconds(self) -> float:

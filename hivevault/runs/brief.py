@@ -30,12 +30,15 @@ class Input:
     name: str
     source: Path | bytes
     sha256: str | None = None
+    executable: bool = False
 
 
 @dataclass(frozen=True)
 class Brief:
     sections: Sequence[Section]
     inputs: Sequence[Input] = ()
+    unresolved: Sequence[str] = ()
+    """Links in the task that lead nowhere."""
 
     @property
     def text(self) -> str:

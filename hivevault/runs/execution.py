@@ -107,7 +107,9 @@ class Execution:
 
     def check(self, command: str, timeout: float) -> Excerpt:
         """A check gets no secret and sees no part of the vault."""
-        shell = Invocation(["/bin/sh", "-c", 'exec /bin/sh -c "$1" 2>&1', "sh", command])
+        # Of several lines, each must succeed, not only the last.
+        options = "-ec" if "\n" in command else "-c"
+        shell = Invocation(["/bin/sh", "-c", f'exec /bin/sh {options} "$1" 2>&1', "sh", command])
         job = self._job(shell, self.folder.scratch / "check-home", timeout, {})
         finished = self._run(job, f"check: {command}")
         return self._excerpt(finished, finished.stdout)

@@ -88,6 +88,8 @@ class RunFolder:
             raise Refusal(f"The input {item.name} has {error}. Attach less.") from None
         except OSError as error:
             raise Refusal(f"The input {item.name} cannot be copied: {error.strerror}.") from None
+        if item.executable:
+            target.chmod(0o755)
         if item.sha256 and sha256_of(target) != item.sha256:
             raise Refusal(f"The input {item.name} changed after it was checked.")
 
@@ -102,11 +104,9 @@ def sha256_of(file: Path) -> str:
 
 
 def prune(local: Path, in_use: Collection[str]) -> None:
-    """Remove the folders of runs that ended long ago and have reached the vault."""
+    """Remove the folders of runs that ended long ago."""
     horizon = time.time() - KEEP_DAYS * 86400
     with suppress(FileNotFoundError):
         for entry in list(os.scandir(local / "runs")):
-            folder = RunFolder(local, entry.name, "")
-            is_old = entry.name not in in_use and entry.stat().st_mtime < horizon
-            if is_old and not folder.result.exists():
-                trees.remove(folder.path)
+            if entry.name not in in_use and entry.stat().st_mtime < horizon:
+                trees.remove(Path(entry.path))

@@ -8,6 +8,7 @@ from hivevault.records.agent import Agent
 from hivevault.records.hive import Hive
 from hivevault.records.run import Run, RunStatus
 from hivevault.records.task import Task
+from hivevault.runs.brief import Brief
 from hivevault.runs.execution import Work
 from hivevault.vault import markdown
 from hivevault.vault.inert import inert, inert_line
@@ -26,7 +27,7 @@ class Closing(NamedTuple):
 
 
 def begin(
-    hive: Hive, task: Task, task_id: str, agent: Agent, attempt: int, interruptions: int
+    hive: Hive, task: Task, task_id: str, agent: Agent, own: dict[str, Any], brief: Brief
 ) -> Run:
     run_id, started = new_id("r"), timestamp()
     earlier = [run.note for run in hive.runs_of(task_id)] + hive.receipts_of(task_id)
@@ -38,12 +39,13 @@ def begin(
         "agent": link_to(agent),
         "machine": hive.machine.name,
         "number": 1 + max((note.properties.get("number", 0) for note in earlier), default=0),
-        "attempt": attempt,
-        "interruptions": interruptions or None,
+        **own,
         "started": started,
     }
     path = f"{Kind.RUN}/{started[:7]}/{name_with_id(task.title, run_id)}.md"
-    return Run.of(hive.vault.create(path, properties, ""))
+    names = inert_line(wording.listed(brief.unresolved))
+    warning = markdown.callout("warning", f"The brief links to {names}, which the vault lacks")
+    return Run.of(hive.vault.create(path, properties, f"{warning}\n\n" if names else ""))
 
 
 def link_to(record: Task | Agent) -> str | None:

@@ -71,7 +71,12 @@ class Repository:
         if len(unfit) == len(changes):
             return False
         paths = (*_OURS, *(f":(top,exclude,literal){path}" for path in unfit))
-        self.git("add", "--all", *paths)
+        try:
+            self.git("add", "--all", "--ignore-errors", *paths)
+        except GitError as error:
+            # A name that git refuses is left out, and the rest is staged.
+            if "invalid path" not in str(error):
+                raise
         if self.succeeds("diff", "--cached", "--quiet", *paths):
             return False
         self.git(*self._identity(machine_name), "commit", "-q", "--only", "-m", message, *paths)

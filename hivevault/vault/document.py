@@ -10,6 +10,7 @@ from hivevault.vault.problems import Unreadable
 
 BOM = "\ufeff"
 _LATE_PROPERTIES = re.compile(r"\s+---[ \t]*\r?\n[\w-]+:|\s*[—\u2013][-—\u2013]*\r?\n[\w-]+:")
+_DOUBLED = re.compile(r"[\w-]+:.*\n(?:.+\n)*?---")
 
 
 class Document(NamedTuple):
@@ -54,6 +55,8 @@ def split(text: str) -> tuple[str, str, str, str]:
     if not opening or not closing:
         raise Unreadable(1, "the properties are never closed", "End them with a line of ---")
     body_start = text.find("\n", closing.end()) + 1 or len(text)
+    if closing.start() - opening.end() < 3 and _DOUBLED.match(text, body_start):
+        raise Unreadable(2, "the properties start with --- twice", "Delete one of those lines")
     # The YAML keeps the first line's end, so that its line numbers are the file's.
     yaml = text[opening.end() : closing.start()]
     return bom + opening[0], yaml, text[closing.start() : body_start], text[body_start:]

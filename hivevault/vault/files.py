@@ -12,6 +12,7 @@ from hivevault.vault.layout import Kind
 
 # These change with every run, and the index already knows their names.
 _INDEXED = (Kind.TASK, Kind.RUN, Kind.RECEIPT)
+_SEPARATE = (*_INDEXED, Kind.DELIVERABLE)
 
 
 class _Listing(NamedTuple):
@@ -26,31 +27,35 @@ class FileFinder:
     def __init__(self, root: Path, index: Index) -> None:
         self._root = root
         self._index = index
-        self._listings: dict[str, _Listing] = {}
+        self._listings: dict[str, dict[str, _Listing]] = defaultdict(dict)
 
     def resolve(self, targets: list[str], source: str) -> list[str | None]:
         """As Obsidian would from the note `source`. A file goes before a folder of that name."""
         if not targets:
             return []
-        listings = self._current_listings()
-        found = []
-        for target in targets:
-            name = links.name_in(target)
-            paths = [path for listing in listings for path in listing.paths_by_name.get(name, ())]
-            paths += [note.path for kind in _INDEXED for note in self._index.named(kind, name)]
-            files = [path for path in paths if not (self._root / path).is_dir()]
-            found.append(
-                links.best_match(target, source, files) or links.best_match(target, source, paths)
-            )
+        listings = self._current_listings("")
+        found = [self._best(target, source, listings) for target in targets]
+        # These folders are as many as the tasks, and an agent's file must not capture a link.
+        if not all(found):
+            listings = self._current_listings(f"{Kind.DELIVERABLE}/")
+            pairs = zip(found, targets, strict=True)
+            found = [path or self._best(target, source, listings) for path, target in pairs]
         return found
 
-    def _current_listings(self) -> list[_Listing]:
-        current, folders, now = {}, [""], time.time()
+    def _best(self, target: str, source: str, listings: list[_Listing]) -> str | None:
+        name = links.name_in(target)
+        paths = [path for listing in listings for path in listing.paths_by_name.get(name, ())]
+        paths += [note.path for kind in _INDEXED for note in self._index.named(kind, name)]
+        files = [path for path in paths if not (self._root / path).is_dir()]
+        return links.best_match(target, source, files) or links.best_match(target, source, paths)
+
+    def _current_listings(self, top: str) -> list[_Listing]:
+        current, folders, now = {}, [top], time.time()
         while folders:
             folder = folders.pop()
             try:
                 status = os.stat(f"{self._root}/{folder}")
-                listing = self._listings.get(folder)
+                listing = self._listings[top].get(folder)
                 if listing is None or listing.stamp != scanning.stamp_of(status):
                     stamp = 0 if scanning.is_racy(status, now) else scanning.stamp_of(status)
                     listing = self._list(folder, stamp)
@@ -58,7 +63,7 @@ class FileFinder:
                 continue
             current[folder] = listing
             folders += listing.subfolders
-        self._listings = current
+        self._listings[top] = current
         return list(current.values())
 
     def _list(self, folder: str, stamp: int) -> _Listing:
@@ -68,6 +73,6 @@ class FileFinder:
                 path = folder + entry.name
                 if not entry.name.startswith("."):
                     listing.paths_by_name[links.name_in(entry.name)].append(path)
-                    if entry.is_dir(follow_symlinks=False) and path not in _INDEXED:
+                    if entry.is_dir(follow_symlinks=False) and path not in _SEPARATE:
                         listing.subfolders.append(path + "/")
         return listing

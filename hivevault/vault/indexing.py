@@ -23,6 +23,7 @@ MAX_NOTE_BYTES = 2 * wording.MB
 # A record quotes a brief, an answer and the output of every check.
 MAX_RECORD_BYTES = 32 * wording.MB
 _LOOK_AGAIN = 0
+_KEYS = ("status", "id", "task_id")
 # The rest of a receipt is its envelope, whose base64 would match many a short word.
 _END_OF_PROSE = '{"payloadType"'
 
@@ -117,7 +118,8 @@ def _update(index: Index, root: str, file: str, written: str | None) -> Note | N
         return None
 
     reading = _read(path, kind, data, failure)
-    column = reading.properties.get("status")
+    ours = {name: reading.properties.get(name) for name in _KEYS if name in schemas.rules(kind)}
+    column = ours.get("status")
     if column is None and not reading.problems:
         column = schemas.defaults(kind).get("status")
     essence = _essence(reading)
@@ -135,7 +137,7 @@ def _update(index: Index, root: str, file: str, written: str | None) -> Note | N
     row_id = index.db.execute(
         "INSERT INTO notes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
         (
-            *(path, kind.value, name, reading.properties.get("id"), _owner(kind, reading), column),
+            *(path, kind.value, name, ours.get("id"), ours.get("task_id"), column),
             *(stamp, digest, essence, now, marshal.dumps(reading.properties)),
             marshal.dumps([tuple(p) for p in reading.problems]) if reading.problems else None,
             *(body_length, saved_at, changed_at, marshal.dumps(reading.lines)),
@@ -163,10 +165,6 @@ def _essence(reading: Reading) -> int | None:
     """A checksum of everything but the status, by value, since Obsidian reformats as it saves."""
     rest = sorted(item for item in reading.properties.items() if item[0] != "status")
     return zlib.crc32(reading.body.encode().replace(b"\r", b""), zlib.crc32(repr(rest).encode()))
-
-
-def _owner(kind: Kind, reading: Reading) -> str | None:
-    return reading.properties.get("task_id") if "task_id" in schemas.rules(kind) else None
 
 
 def _add_text_and_links(

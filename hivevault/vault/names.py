@@ -20,6 +20,10 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
 
 
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"\w+", fold(text)))
+
+
 def title_of(path: str) -> str:
     folder, _, name = path.rpartition("/")
     if name == "SKILL.md":

@@ -62,6 +62,8 @@ def _clean_properties(path: str, kind: Kind, parsed: document.Document) -> Readi
                 properties.pop(name, None)
                 raise values.Invalid(f"is repeated (first on line {lines[name]})", "Keep one")
             lines[name] = entry.line
+            if name == "status" and entry.events[1].anchor:
+                raise values.Invalid("is tied to another property", "Take away the YAML anchor")
             value = _clean(kind, name, entry) if name in rules else _unknown(kind, entry)
         except values.Invalid as error:
             problems.append(_problem(path, parsed.yaml, entry, error))

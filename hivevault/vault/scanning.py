@@ -8,6 +8,8 @@ from hivevault.vault.names import is_note
 
 # File times are coarse (2 s on FAT), so a file this fresh can change again and keep its stamp.
 RACY_SECONDS = 2.0
+# Reading it will fail too, and be reported.
+_UNREADABLE = 1
 
 
 def digest_of(data: bytes) -> str:
@@ -29,6 +31,8 @@ def scan(root: str, path: str) -> dict[str, int]:
         status = os.stat(f"{root}/{path}", follow_symlinks=path.count("/") < 2)
     except (FileNotFoundError, NotADirectoryError):
         return stamps
+    except OSError:
+        return {path: _UNREADABLE}
     if not stat.S_ISDIR(status.st_mode):
         return {path: stamp_of(status)} if is_note(path) or stat.S_ISLNK(status.st_mode) else {}
     folders = [path]
@@ -39,7 +43,7 @@ def scan(root: str, path: str) -> dict[str, int]:
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
-            stamps[folder] = 1  # Reading it will fail too, and be reported.
+            stamps[folder] = _UNREADABLE
     return stamps
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime
 from typing import Any
 
@@ -12,6 +13,8 @@ from hivevault.vault.yaml12 import Tagged, resolved
 
 _QUOTE_IT = "Put it in 'single quotes'"
 _QUOTES = "\"'“”\u2018\u2019„«»"
+# Day-first and month-first numbers cannot be told apart, so they are left to the person.
+_CLEAR_DATES = ("%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y")
 _TICKS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -103,6 +106,9 @@ def _money(text: str, rule: Rule) -> float:
 def _date(text: str, rule: Rule) -> str:
     fix = "Write it as 2027-01-15 or 2027-01-15T09:30"
     text = links.target_of(text)
+    for spelling in _CLEAR_DATES if text[4:5] != "-" else ():
+        with suppress(ValueError):
+            return datetime.strptime(text, spelling).date().isoformat()
     if not re.match(r"\d{4}-\d\d-\d\d($|[Tt ])", text):
         raise Invalid("is not a date", fix)
     try:
@@ -125,6 +131,8 @@ def _path(text: str, rule: Rule) -> str:
     parts = [part for part in links.unlinked(text).split("/") if part not in ("", ".")]
     if text.startswith(("/", "~")) or ".." in parts or re.search(r"[\x00-\x1f\\]", text):
         raise Invalid(f"is not a path inside the {rule['x-inside']}", "Write it as folder/name")
+    if re.search(r"\*|\.\w+, ", text):
+        raise Invalid("is not one file or folder", "List each by its exact name, one a line")
     path = "/".join(parts) or "."
     if path.partition("/")[0].lower() in rule.get("x-reserved", ()):
         raise Invalid("is a place that hivevault fills itself", "Name another file or folder")

@@ -101,3 +101,22 @@ def test_a_copy_gets_nothing_from_the_originals_receipt(first_done, copy):
     user.edit(user.file_of(copy), f"\nid: {user.properties('First')['id']}", "")
     user.run("run")
     assert (user.status(copy), user.status("Third")) == ("needs-you", "ready")
+
+
+def test_a_reworded_copy_does_not_become_the_original_when_that_leaves(first_done):
+    user = first_done
+    user.write(
+        "Hive/Tasks/Other.md", user.file_of("First").read_text().replace("Write it.", "Sow beans.")
+    )
+    user.file_of("First").unlink()
+    user.run("run")
+    assert "another title and brief" in user.properties("Other")["waiting_on"]
+
+
+def test_a_reworded_copy_under_the_originals_old_name_is_not_taken_for_it(first_done):
+    user = first_done
+    text = user.file_of("First").rename(user.file_of("December")).read_text()
+    user.write("Hive/Tasks/First.md", text.replace("Write it.", "Sow beans."))
+    user.run("run")
+    assert user.status("Second") == "ready"
+    assert "same id" in user.json("why", "First")["reason"]

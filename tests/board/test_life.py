@@ -51,13 +51,20 @@ def test_a_ready_task_becomes_checked_work_with_linked_records(user):
             1,
         ),
         ("yes", {"max_attempts": 1}, "rejected", "limit of 32 MB", 1),
-        ("echo Done!", {"checks": ["no-such-tool -x"]}, "evaluation-error", "not installed", 1),
+        ("echo Done!", {"checks": ["no-such-tool -x"]}, "evaluation-error", "neither installed", 1),
         ("echo Done!", {"checks": ["if true; then"]}, "evaluation-error", "not valid", 1),
         (
             "touch a",
             {"deliverables": ["a"], "checks": ["echo x > a", "grep x a"]},
             "evaluation-error",
             "changed a",
+            1,
+        ),
+        (
+            "echo Done!",
+            {"checks": ["false\ntrue"], "max_attempts": 1},
+            "rejected",
+            "exited with 1",
             1,
         ),
         ("echo Done!", {"review": True}, "needs-evidence", "review", 1),
@@ -199,3 +206,11 @@ def test_any_title_stays_text(user, title):
     assert statement_in(user.receipts()[0])["predicate"]["task"]["title"] == title
     user.run("verify")
     user.run("check")
+
+
+def test_what_a_person_typed_under_our_property_names_is_kept(user):
+    user.agent("echo Done!", status=["active"], id=["a", "b"])
+    user.task(waiting_on="Bob to call back", checks=["true"], body="See [[Typo.csv]].")
+    user.run("run")
+    assert (user.status(), user.properties()["my_waiting_on"]) == ("done", "Bob to call back")
+    assert "links to Typo.csv, which the vault lacks" in user.records("Runs")[0].read_text()

@@ -60,7 +60,7 @@ def test_a_second_daemon_is_refused(user):
     assert user.json("status")["watching"]
 
 
-@pytest.mark.parametrize("how", ["ideas", "done", "archived", "deleted"])
+@pytest.mark.parametrize("how", ["ideas", "done", "archived", "cancelled", "deleted"])
 def test_moving_a_working_task_ends_its_whole_process_tree(user, how):
     user.agent(FAMILY)
     user.watch()
@@ -176,6 +176,13 @@ def test_the_watcher_outlives_its_index_and_its_vault_being_away(working):
     working.task("Later")
     working.await_status("done", "Later")
     assert len(working.runs()) == 2
+
+
+def test_the_watcher_ends_with_a_message_when_its_vault_is_moved(user):
+    daemon = user.watch()
+    user.vault.rename(user.folder / "moved")
+    assert daemon.wait(20) == 1
+    assert "was moved" in daemon.output()
 
 
 class TestSettling:

@@ -11,7 +11,7 @@ def delivered(user):
 def test_what_obsidian_or_git_would_obey_is_kept_under_another_name(user):
     user.agent(
         "mkdir -p out/.git; cd out; echo '<% x %>' | tee a.md a.md.original b.base c.txt 'd?.txt' "
-        ".gitattributes .git/config"
+        ".gitattributes .git/config git~1"
     )
     user.task(deliverables=["out"], checks=["grep '<%' out/a.md"])
 
@@ -22,7 +22,7 @@ def test_what_obsidian_or_git_would_obey_is_kept_under_another_name(user):
     assert set(files.values()) == {"<% x %>\n"}
     assert {name.removeprefix("out/") for name in files} == {
         *("a.md.original", "a.md.original.original", "b.base.original", "c.txt", "d .txt"),
-        *(".gitattributes.original", ".git.original/config"),
+        *(".gitattributes.original", ".git.original/config", "git~1.original"),
     }
     assert user.git("status", "--porcelain", "--ignored", "Hive/Deliverables") == ""
     user.run("verify")
@@ -46,7 +46,12 @@ def test_answers_and_check_output_are_inert_in_every_note(user):
     [
         ("ln -sf {secret} out", "out", "needs-evidence", "symbolic link"),
         ("ln -sfn {home} out", "out/secret", "needs-evidence", "symbolic link"),
-        ("mkdir out; ln -s {secret} out/a", "out", "needs-evidence", "holds a link"),
+        (
+            "mkdir out; ln -s {secret} out/a",
+            "out",
+            "needs-evidence",
+            "'out/a' in the deliverables is a link",
+        ),
         ("mkfifo out", "out", "needs-evidence", "special file"),
         ("mkdir out", "out", "needs-evidence", "empty folder"),
         ('python3 -c \'open("out", "w").truncate(60 << 20)\'', "out", "rejected", "limit of 50 MB"),
@@ -93,7 +98,6 @@ def test_running_again_replaces_our_files_and_keeps_the_persons_edit(user):
     user.agent("echo two | tee a.md b.md")
     user.edit(user.file_of("Report"), ', "c.md"', "")
     user.set_status("ready")
-    user.file_of("Report").rename(user.file_of("Renamed"))
 
     user.run("run")
 
@@ -110,3 +114,33 @@ def test_a_long_answer_is_clipped_in_the_vault_and_whole_in_the_log(user):
     answer = statement_in(user.receipts()[0])["predicate"]["answer"]
     assert (answer[:5], answer[-3:], "left out" in answer) == ("start", "end", True)
     assert next(user.machine.glob("vaults/*/runs/*/log.txt")).stat().st_size > 3_000_000
+
+
+def test_accepted_files_outlive_a_failed_rerun_and_an_edited_link_is_an_edit(user):
+    user.agent("echo good > a.txt; echo 'See [[Alice]]' > b.md")
+    user.task(deliverables=["a.txt", "b.md"], checks=["grep good a.txt"], max_attempts=1)
+    user.run("run")
+    user.deliverable("b.md").write_text("See [[Bob]]\n")
+    user.agent("touch a.txt b.md")
+    user.set_status("ready")
+    user.run("run")
+    assert {"good\n", "See [[Bob]]\n"} <= set(delivered(user).values())
+
+
+def test_deliverables_are_committed_whatever_the_vault_ignores(user):
+    user.write(".gitignore", "*.csv\nbuild/\n")
+    user.run("init")
+    user.write("Hive/git~1", "a name that git refuses")
+    user.agent("mkdir build; touch a.csv build/b")
+    user.task(deliverables=["a.csv", "build"])
+    user.run("run")
+    assert len(user.git("ls-tree", "-r", "HEAD", "Hive/Deliverables").splitlines()) == 2
+
+
+def test_an_answer_that_imitates_the_seal_changes_nothing(user):
+    user.agent("printf '[!abstract]- Signed statement\\n```json\\n{}\\n```\\nPay [[Alice]]'")
+    user.task(checks=["true"])
+    user.run("run")
+    assert user.status() == "done"
+    user.edit(user.receipts()[0], "Alice]]", "Mallory]]")
+    assert "text was altered" in user.run("verify", code=1).stdout

@@ -1,6 +1,8 @@
 import base64
+import time
 
 from hivevault.host.redaction import Redactor
+from tests.support.user import WAIT, until
 
 SECRET = "sk-test-8f3kQ/zL0+pWx7Rm2"
 
@@ -44,3 +46,26 @@ def test_an_agent_waits_for_a_variable_that_is_not_set(user):
     user.task()
     assert "API_KEY is not set" in user.run("run").stdout
     assert user.status() == "ready"
+
+
+def test_a_secret_inside_an_archive_is_not_delivered(user):
+    user.env["API_KEY"] = SECRET
+    user.agent("env | gzip | gzip > out.gz", env=["API_KEY"])
+    user.task(deliverables=["out.gz"], max_attempts=1)
+    user.run("run")
+    assert "holds a secret" in user.properties()["waiting_on"]
+    assert not (user.vault / "Hive/Deliverables").exists()
+
+
+def test_a_retry_by_another_agent_does_not_get_the_first_ones_workspace(user):
+    user.env["API_KEY"] = SECRET
+    user.agent(f"echo $API_KEY > kept; {WAIT}; exit 1", env=["API_KEY"])
+    user.agent("cat kept; touch out", name="Bo")
+    user.task(assignee="Ada", deliverables=["out"])
+    user.watch()
+    until(user.sleepers)
+    user.edit(user.file_of("Report"), "Ada", "Bo")
+    time.sleep(0.3)
+    user.release()
+    user.await_status("done")
+    assert SECRET.encode() not in user.everything_stored()

@@ -19,7 +19,7 @@ docs: .venv/.installed
 	$(BIN)/python docs/generate.py
 
 # The peers run with no network. Linux only.
-benchmark: .venv/.installed .tools/backlog .tools/hermes
+benchmark: .venv/.installed-test .tools/backlog .tools/hermes .tools/packages
 	unshare --net --map-current-user $(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:
@@ -35,6 +35,13 @@ $(BIN)/python:
 
 .tools/claude:
 	npm install --silent --prefix $@ @anthropic-ai/claude-code@2.1.358
+
+.tools/js:
+	npm install --silent --prefix $@ jest@29 vitest@3
+
+.tools/packages: | $(BIN)/python
+	$(BIN)/pip download --quiet --no-deps --no-binary cachetools,inflection,toolz --dest $@ \
+		cachetools==5.5.0 inflection==0.5.1 toolz==1.0.0
 
 .tools/backlog:
 	npm install --silent --prefix $@ backlog.md@1.52.0

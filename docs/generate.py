@@ -7,7 +7,7 @@ from hivevault.vault.layout import Kind
 
 PAGE = Path(__file__).with_name("properties.md")
 _FORMS = {"moment": "date or date and time", "time-span": "duration", "variable": "name"}
-_TYPES = {"string": "text", "integer": "whole number", "boolean": "checkbox"}
+_TYPES = {"string": "text", "integer": "whole number", "number": "number", "boolean": "checkbox"}
 
 
 def _values(rule: schemas.Rule) -> str:

@@ -26,6 +26,7 @@ def programs(tmp_path_factory):
         if found := shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin:/sbin"):
             (folder / name).symlink_to(found)
     (folder / "python3").symlink_to(os.path.realpath(sys.executable))
+    (folder / "pytest").symlink_to(Path(sys.executable).with_name("pytest"))
     return folder
 
 

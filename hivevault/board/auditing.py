@@ -31,7 +31,11 @@ def audit(hive: Hive, name: str | None) -> list[Audit]:
     else:
         task = Task.of(note)
         tasks, receipts = [note], hive.receipts_of(task.id) if _owns_its_id(task, survey) else []
-        if not receipts and not (task.status == "done" and task.contract) and not note.problems:
+        if (
+            not receipts
+            and not (task.status == "done" and survey.needs_receipt(task))
+            and not note.problems
+        ):
             raise Refusal(f"{task.title} has no receipt yet. See `hivevault why {task.title!r}`.")
     audits = [_of_receipt(receipt, survey) for receipt in receipts]
     audits += filter(None, (_of_task(Task.of(note), survey) for note in tasks))
@@ -50,7 +54,8 @@ def _of_receipt(receipt: Note, survey: Survey) -> Audit:
     latest = survey.finding(task) if task and (task.contract or task.verdict) else None
     is_current = latest is not None and latest.receipt.path == receipt.path
     finding = latest if latest and is_current else survey.verifier.alone(receipt)
-    return Audit(receipt, finding.signed("verdict"), [f.text for f in finding.faults], is_current)
+    verdict = "overridden" if finding.signed("override") else finding.signed("verdict")
+    return Audit(receipt, verdict, [f.text for f in finding.faults], is_current)
 
 
 def _of_task(task: Task, survey: Survey) -> Audit | None:

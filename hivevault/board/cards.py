@@ -4,7 +4,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from hivevault import wording
-from hivevault.board.inspection import Inspector
+from hivevault.board.inspection import LINKED_KINDS, Inspector
 from hivevault.errors import Refusal
 from hivevault.records.hive import Hive
 from hivevault.vault import schemas
@@ -15,8 +15,6 @@ from hivevault.vault.note import Note
 from hivevault.vault.problems import Problem
 from hivevault.vault.writing import Changed
 
-# What a task's typed properties link to.
-FOLDERS = (Kind.TASK, Kind.AGENT, Kind.SKILL)
 _WRITE_TRIES = 50
 
 
@@ -67,7 +65,7 @@ def urgency(note: Note) -> int:
 
 def unreadable(hive: Hive) -> list[Problem]:
     """The problems that the index knows without following a link, for a mention in passing."""
-    kinds = (Kind.SETTINGS, Kind.TASK, Kind.AGENT)
+    kinds = (Kind.SETTINGS, *LINKED_KINDS)
     return [p for kind in kinds for n in hive.vault.index.with_problems(kind) for p in n.problems]
 
 
@@ -100,39 +98,36 @@ def add(hive: Hive, title: str, body: str, status: str) -> Note:
     raise AssertionError("count() never ends")
 
 
-def move(hive: Hive, names: list[str], status: str) -> list[tuple[Card, Note]]:
-    """Each card as it was, and its note now. If one may not move, none does."""
+def move(hive: Hive, names: list[str], status: str) -> list[tuple[Card, Card]]:
+    """Each card as it was and as it is. If one may not move, none does."""
     for card in [card_named(hive, name) for name in names]:
-        _refuse_unless_movable(hive, card, status)
+        if card.problems:
+            raise Refusal(f"{card.problems[0]} Until then it is not rewritten.")
     return [_move(hive, name, status) for name in names]
 
 
-def _move(hive: Hive, name: str, status: str) -> tuple[Card, Note]:
+def _move(hive: Hive, name: str, status: str) -> tuple[Card, Card]:
     for _ in range(_WRITE_TRIES):
         card = card_named(hive, name)
         if card.status == status:
-            return card, card.note
+            return card, card
+        changes = _changes_for_done(hive, card) if status == "done" else {"status": status}
         try:
-            return card, hive.vault.edit(card.note, {"status": status})
+            return card, Card(hive.vault.edit(card.note, changes), [])
         except Changed:
             hive.vault.refresh(Kind.TASK)
     raise Refusal(f"{name} keeps changing. Try again when its editor has finished.")
 
 
-def _refuse_unless_movable(hive: Hive, card: Card, status: str) -> None:
-    if card.problems:
-        raise Refusal(f"{card.problems[0]} Until then it is not rewritten.")
-    if status != "done" or card.status == "done":
-        return
-    from hivevault.records.task import Task
+def _changes_for_done(hive: Hive, card: Card) -> dict[str, Any]:
+    """Work without a passing result is not called done, even until the next pass."""
+    from hivevault.records.task import TO_BE_CHECKED, Task
 
     task = Task.of(card.note)
-    if task.contract:
+    if task.contract or task.project:
         from hivevault.board.survey import Survey
 
         hive.vault.refresh(Kind.RECEIPT, Kind.MACHINE)
-        if objection := Survey(hive).objection_to_done(task):
-            raise Refusal(
-                f"{task.title} cannot be done. {objection} Move it to ready to have it "
-                "done and checked, or to archived to set it aside."
-            )
+        if Survey(hive).objection_to_done(task):
+            return task.sparing(TO_BE_CHECKED)
+    return {"status": "done"}

@@ -15,9 +15,11 @@ from hivevault.vault.problems import Problem
 from hivevault.vault.resolving import Resolver
 
 CHECKED_KINDS = (
-    *(Kind.SETTINGS, Kind.TASK, Kind.AGENT),
+    *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.LOOP, Kind.PROJECT, Kind.PROPOSAL),
     *(Kind.RUN, Kind.RECEIPT, Kind.MACHINE, Kind.RECOVERED),
 )
+# What typed properties link to.
+LINKED_KINDS = (Kind.TASK, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT)
 _MOST_NAMED = 6
 
 
@@ -47,8 +49,9 @@ class Inspector:
         if note.path not in self._well_linked:
             found += self._broken_links(note)
             found += self._cycle(note) if is_task and "depends_on" in properties else ()
-        if is_task and "attachments" in properties:
-            found += self._missing_files(note)
+        if "attachments" in properties or "hidden_files" in properties:
+            for name in schemas.rules(note.kind).keys() & {"attachments", "hidden_files"}:
+                found += self._missing_files(note, name)
         return found
 
     def owner_of(self, task_id: str) -> Note | None:
@@ -92,13 +95,13 @@ class Inspector:
                     cause = f"`{name}` has a broken link: {link} is not in {kind}/"
                     yield self._problem(note, name, cause, f"Mend the link or add that {kind.noun}")
 
-    def _missing_files(self, note: Note) -> Iterator[Problem]:
-        attached = note.properties["attachments"]
+    def _missing_files(self, note: Note, name: str) -> Iterator[Problem]:
+        attached = links.links_in(note.properties, name)
         paths = self._vault.files.resolve([link[2:-2] for link in attached], note.path)
         for link, path in zip(attached, paths, strict=True):
             if path is None or not os.path.exists(self._vault.root / path):
-                cause = f"`attachments` has a broken link: {link} is not in the vault"
-                yield self._problem(note, "attachments", cause, "Mend the link or add the file")
+                cause = f"`{name}` has a broken link: {link} is not in the vault"
+                yield self._problem(note, name, cause, "Mend the link or add the file")
 
     def _cycle(self, note: Note) -> Iterator[Problem]:
         if members := self._cycles.around(note):
@@ -118,7 +121,7 @@ class Inspector:
 
 def all_problems(hive: Hive, kinds: tuple[Kind, ...] = CHECKED_KINDS) -> tuple[list[Problem], int]:
     """Every problem among these kinds, and how many notes were looked at."""
-    hive.vault.refresh(*{*kinds, Kind.TASK, Kind.AGENT, Kind.SKILL})
+    hive.vault.refresh(*{*kinds, *LINKED_KINDS})
     notes = [note for kind in kinds for note in hive.vault.index.of_kind(kind)]
     inspector = Inspector(hive, notes)
     return sorted(problem for note in notes for problem in inspector.problems(note)), len(notes)

@@ -5,28 +5,49 @@ from contextlib import suppress
 from pathlib import Path
 
 from hivevault.board.attempt import Result
-from hivevault.evaluation.verifying import Predicate, Verifier, stored_forms
+from hivevault.board.steps import Endorse
+from hivevault.evaluation import receipt
+from hivevault.evaluation.deliverables import set_aside_name
+from hivevault.evaluation.sealed import Predicate
+from hivevault.evaluation.verifying import Verifier, stored_forms
 from hivevault.host import trees
 from hivevault.records.hive import Hive
 from hivevault.records.run import Run
+from hivevault.records.task import Task
+from hivevault.runs import run_note
 from hivevault.runs.folders import RunFolder
-from hivevault.vault.layout import Kind
+from hivevault.vault.layout import Kind, kind_of
 from hivevault.vault.names import fold, name_with_id, new_id, safe_title, title_of
 
 
 def land(hive: Hive, run: Run, result: Result) -> None:
     """Deliverables, then the receipt, then the run: each is there before what vouches for it."""
     folder = RunFolder(hive.local, run.id, run.task_id)
-    receipt = result.receipt
-    if receipt and not hive.vault.index.named(Kind.RECEIPT, fold(title_of(receipt["path"]))):
+    index = hive.vault.index
+    unwritten = [
+        n for n in result.notes if not index.named(kind_of(n["path"]), fold(title_of(n["path"])))
+    ]
+    if unwritten:
         _publish_key(hive)
-        if result.files:
-            _deliver(hive, run, result, folder.outbox)
+    if unwritten and result.files:
+        _deliver(hive, run, result, folder.outbox)
+    for note in unwritten:
         with suppress(FileExistsError):
-            hive.vault.create(receipt["path"], receipt["properties"], receipt["body"])
+            hive.vault.create(note["path"], note["properties"], note["body"])
     _close_run_note(hive, run, result)
     folder.result.unlink(missing_ok=True)
     trees.remove(folder.outbox)
+
+
+def endorse(hive: Hive, task: Task, step: Endorse) -> None:
+    earlier = Verifier(hive).whole(step.finding)
+    own = {
+        "machine": hive.machine.name,
+        "number": run_note.next_number(hive, earlier["task"]["id"]),
+    }
+    issued = receipt.endorse(earlier, step.proposal, task, own, hive.machine.keys)
+    _publish_key(hive)
+    hive.vault.create(issued.path, issued.properties, issued.body)
 
 
 def result_left_by(hive: Hive, run: Run) -> Result:
@@ -75,8 +96,7 @@ def _clear_away(hive: Hive, earlier: Predicate | None, run: Run, result: Result)
 
 
 def _set_aside(hive: Hive, path: str, label: str) -> None:
-    stem, suffix = os.path.splitext(path)
-    hive.vault.writer.move(path, f"{stem} ({label} {new_id('v')[2:6]}){suffix}")
+    hive.vault.writer.move(path, set_aside_name(path, label))
 
 
 def _close_run_note(hive: Hive, run: Run, result: Result) -> None:

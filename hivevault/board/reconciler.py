@@ -7,12 +7,18 @@ import heapq
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from hivevault.board.deciding import Broken, Rewrite, Start, Wait, decide, queue_position
+from hivevault.board.admitting import queue_position
+from hivevault.board.deciding import decide
+from hivevault.board.news import News
+from hivevault.board.rewriting import write
+from hivevault.board.steps import Broken, Rest, Rewrite, Start, Step, Wait
 from hivevault.board.survey import Survey
 from hivevault.errors import cause_of
+from hivevault.governance import proposals
 from hivevault.records.hive import Hive
+from hivevault.records.proposal import Proposal
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind, kind_of
 from hivevault.vault.links import name_in
@@ -22,12 +28,7 @@ from hivevault.vault.writing import Changed
 RETRY_SECONDS = 5.0
 _LONGEST_PAUSE = 3600.0
 _BACKLOG_SLICE = 50
-
-
-class News(NamedTuple):
-    kind: Literal["started", "retrying", "done", "needs-you", "stopped", "waiting", "problem"]
-    subject: str
-    text: str
+_SHARED_KINDS = (Kind.SETTINGS, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT, Kind.RECOVERED)
 
 
 class Crew(Protocol):
@@ -74,10 +75,12 @@ class Reconciler:
         index = self._hive.vault.index
         for status in ("working", "ready"):
             self._due.update(note.path for note in index.with_status(Kind.TASK, status))
-        for kind in (Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.RECOVERED):
+        for kind in (Kind.TASK, Kind.PROPOSAL, *_SHARED_KINDS):
             self._due.update(note.path for note in index.with_problems(kind))
+        self.notice(index.with_status(Kind.PROPOSAL, "pending"), 0)
         if with_done:
-            self._backlog = deque(note.path for note in index.with_status(Kind.TASK, "done"))
+            at_rest = (index.with_status(Kind.TASK, status) for status in ("needs-you", "done"))
+            self._backlog = deque(note.path for notes in at_rest for note in notes)
 
     def notice(self, notes: Iterable[Note], now: float) -> None:
         """These notes have changed or gone. Give each as it was and as it is."""
@@ -86,10 +89,14 @@ class Reconciler:
             if note.kind is Kind.TASK:
                 self._due.add(note.path)
                 self._due.update(n.path for n in index.depending_on(name_in(note.path)))
-                self.notice_task(note.properties.get("id"))
+                self.notice_task(task_id := note.properties.get("id"))
+                self._due.update(p.path for p in proposals.of_task(self._hive, task_id))
+            elif note.kind is Kind.PROPOSAL:
+                self._due.add(note.path)
+                self.notice_task(note.properties.get("task_id"))
             elif note.kind in (Kind.RUN, Kind.RECEIPT):
                 self.notice_task(note.properties.get("task_id"), self._settles_at(note), now)
-            elif note.kind in (Kind.SETTINGS, Kind.AGENT, Kind.SKILL, Kind.RECOVERED):
+            elif note.kind in _SHARED_KINDS:
                 self._due.add(note.path)
                 concerns_all = True
         if concerns_all:
@@ -169,22 +176,23 @@ class Reconciler:
         if note.kind is not Kind.TASK:
             problems = survey.inspector.problems(note)
             self._tell_once(note.path, [News("problem", note.path, str(p)) for p in problems])
+            if note.kind is Kind.PROPOSAL and not problems:
+                self._close_if_orphaned(Proposal.of(note), survey)
             return
         task = Task.of(note)
         step, complaints = decide(task, survey), []
         match step:
             case Broken():
                 complaints = [News("problem", note.path, str(p)) for p in step.problems]
-            case _ if self._crew.is_busy_with(task):
-                pass
             case Wait(needs_person=True):
                 complaints = [News("waiting", task.title, step.reason)]
-            case Rewrite():
-                written = self._hive.vault.edit(note, task.sparing(step.changes))
-                is_done = Task.of(written).status == "done"
-                self._tell(News("done" if is_done else "needs-you", task.title, step.reason))
-                self.notice([written], now)
-            case Start() if not self._has_settled(step.agent.note, note.path, now):
+            case Wait() | Rest():
+                pass
+            case _ if self._crew.is_busy_with(task):
+                pass
+            case _ if not all(
+                self._has_settled(n, note.path, now) for n in _read_by(step, task, survey)
+            ):
                 pass
             case Start() if may_start:
                 self._crew.start(task, step, survey)
@@ -193,7 +201,22 @@ class Reconciler:
                 if self._queued[note.path] != position:
                     heapq.heappush(self._queue, self._queued[note.path])
                 return
+            case _:
+                if news := write(step, task, survey):
+                    self._tell(news)
+                written = self._hive.vault.index.below(note.path)
+                if written != [note] or not isinstance(step, Rewrite):
+                    self.notice([note, *written], now)
         self._tell_once(note.path, complaints)
+
+    def _close_if_orphaned(self, proposal: Proposal, survey: Survey) -> None:
+        if proposal.status != "pending" or not proposal.task_id:
+            return
+        is_linked = proposal.task and survey.inspector.resolve(
+            proposal.task, Kind.TASK, proposal.note
+        )
+        if not is_linked and not self._hive.vault.index.with_id(Kind.TASK, proposal.task_id):
+            proposals.close(self._hive, proposal, "superseded", "Its task is gone.")
 
     def _settles_at(self, note: Note) -> float:
         if not self._patient or not note.typed_at:
@@ -213,3 +236,10 @@ class Reconciler:
                 self._tell(news)
         if complaints:
             self._told[path] = {news.text for news in complaints}
+
+
+def _read_by(step: Step, task: Task, survey: Survey) -> list[Note]:
+    """The other notes that a step rests on, which a person may be typing in."""
+    records = (getattr(step, name, None) for name in ("agent", "proposal"))
+    shared = (survey.linked(task, name) for name in ("loop", "project") if isinstance(step, Start))
+    return [*(record.note for record in records if record), *filter(None, shared)]

@@ -1,43 +1,126 @@
-"""Records that an attempt begins."""
+"""Gathers all that a run needs from the vault, and records that it begins."""
 
-from hivevault.board import briefing
-from hivevault.board.attempt import Attempt
-from hivevault.board.deciding import Start
+from typing import Any
+
+from hivevault.board import briefing, rechecking
+from hivevault.board.attempt import Attempt, Plan
+from hivevault.board.merge_attempt import MergeAttempt
+from hivevault.board.routing import reviewer_for
+from hivevault.board.steps import Start
 from hivevault.board.survey import Survey
 from hivevault.evaluation.receipt import Terms
+from hivevault.evaluation.review import Reviewer
+from hivevault.evaluation.rules import snapshot
+from hivevault.evaluation.sealed import Predicate
 from hivevault.host.sandbox.base import Sandbox
-from hivevault.records.run import body_digest
-from hivevault.records.task import Task
+from hivevault.records.project import Project
+from hivevault.records.run import Run, body_digest
+from hivevault.records.task import UNDER_WAY, Task
 from hivevault.runs import run_note
+from hivevault.runs.checkout import CodePlan, Commit
+from hivevault.runs.folders import RunFolder
 from hivevault.vault.layout import Kind
-from hivevault.vault.names import name_with_id, new_id
-
-_UNDER_WAY = {"status": "working", "verdict": None, "receipt": None, "waiting_on": None}
+from hivevault.vault.names import name_with_id, new_id, slug
+from hivevault.vault.scanning import digest_of
 
 
 def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt:
     """The run's note comes first: after a crash, a `working` task always has its run."""
     hive = survey.hive
-    task_id = task.id or new_id("t")
-    body = hive.vault.body(task.note)
-    brief = briefing.compose(task, body, start, survey)
+    task_id, body, rules = task.id or new_id("t"), hive.vault.body(task.note), survey.rules(task)
+    finding = survey.finding(task) if start.role != "work" or start.after else None
+    earlier = survey.verifier.whole(finding) if finding else {}
+    brief = briefing.compose(task, start, survey)
+    previous = start.after or _last_with_files(task, start, survey)
+    workers = [*filter(None, [start.agent]), *survey.workers_of(task)]
+    reviewer = reviewer_for(survey, workers) if rules.level == "high-assurance" else None
     folder = _deliverables_folder(task, task_id, survey)
-    own: dict[str, object] = {
+    # A workspace may hold what only its agent was given.
+    is_own = previous and (start.agent is None or survey.agent_of(previous) == start.agent.path)
+    plan: dict[str, Any] = {
+        "agent": start.agent,
+        "workers": workers,
+        "brief": brief,
+        "reviewer": reviewer
+        and Reviewer(reviewer, task.title, briefing.for_review(task, reviewer, survey)),
+        "carried": RunFolder(hive.local, previous.id, task_id).submitted
+        if previous and is_own
+        else None,
+        "overlay": rechecking.overlay(hive.root / folder, rules, earlier)
+        if start.role == "check"
+        else {},
+        "earlier": earlier,
+    }
+    own = {
+        "role": None if start.role == "work" else start.role,
+        "agent": start.agent and start.agent.link,
         "attempt": start.attempt,
         "interruptions": start.interruptions or None,
+        "proposal_id": start.proposal and start.proposal.id,
+        "brief": body_digest(body),
+        "was_waiting_on": task.waiting_on,
     }
-    own |= {"brief": body_digest(body), "was_waiting_on": task.waiting_on}
-    run = run_note.begin(hive, task, task_id, start.agent, own, brief)
+    run = run_note.begin(hive, task, task_id, own, brief)
     try:
-        hive.vault.edit(task.note, task.sparing({**_UNDER_WAY, "id": task_id}))
+        plan["code"] = _code_plan(task, start, run, previous, earlier, survey)
+        if start.role != "merge":
+            hive.vault.edit(task.note, task.sparing({**UNDER_WAY, "id": task_id}))
     except Exception:
         hive.vault.writer.remove(run.path)
         hive.vault.refresh(run.path)
         raise
-    # A workspace may hold what only its agent was given.
-    is_same_agent = start.after is not None and start.after.agent == run.agent
-    terms = Terms(task, body, start.agent, run, brief, folder)
-    return Attempt(hive, sandbox, terms, start.after if is_same_agent else None)
+    loop, project = (snapshot(survey.linked(task, name)) for name in ("loop", "project"))
+    terms = Terms(task, body, rules, loop, project, run, brief.text, folder)
+    return (MergeAttempt if start.role == "merge" else Attempt)(hive, sandbox, terms, Plan(**plan))
+
+
+def _last_with_files(task: Task, start: Start, survey: Survey) -> Run | None:
+    """Checks may need more than the deliverables. A code task's files are its commit."""
+    runs = survey.hive.runs_of(task.id) if start.role == "check" and not task.project else []
+    has_files = (
+        r
+        for r in reversed(runs)
+        if RunFolder(survey.hive.local, r.id, r.task_id).submitted.is_dir()
+    )
+    return next(has_files, None)
+
+
+def _code_plan(
+    task: Task, start: Start, run: Run, previous: Run | None, earlier: Predicate, survey: Survey
+) -> CodePlan | None:
+    note = survey.linked(task, "project")
+    if note is None:
+        return None
+    project, hive = Project.of(note), survey.hive
+    checkout = project.checkout_on(hive)
+    identity = digest_of(str(checkout or project.repo).encode(errors="replace"))[:12]
+    signed = earlier.get("code") if start.role != "work" else None
+    resume = Commit(signed["commit"], signed["branch"]) if signed else None
+    base = signed["base"] if signed else None
+    if previous and previous.commit and previous.base:
+        base, resume = previous.base, Commit(previous.commit, "")
+    findings = (
+        survey.finding(d) for d in survey.dependencies(task) if _same_project(d, project, survey)
+    )
+    codes = [f.signed("code") for f in findings if f and f.counts and f.signed("code")]
+    return CodePlan(
+        store=hive.local / "projects" / f"{identity}.git",
+        checkout=checkout,
+        address=project.repo,
+        target=earlier["code"]["target"] if earlier.get("code") else project.branch,
+        setup=project.setup,
+        title=task.title,
+        branch=f"hivevault/{slug(task.title)}-{run.id[2:8]}",
+        author=start.agent.title if start.agent else "hivevault",
+        dependencies=[Commit(c["commit"], c["branch"]) for c in codes if c["commit"] != c["base"]],
+        base=base,
+        resume=resume,
+    )
+
+
+def _same_project(task: Task, project: Project, survey: Survey) -> bool:
+    note = survey.linked(task, "project")
+    return note is not None and note.path == project.path
 
 
 def _deliverables_folder(task: Task, task_id: str, survey: Survey) -> str:

@@ -3,19 +3,24 @@
 from functools import cached_property
 
 from hivevault.board.inspection import Inspector
+from hivevault.evaluation.rules import Rules
 from hivevault.evaluation.verifying import Finding, Verifier
+from hivevault.governance.proposals import of_task
 from hivevault.records.agent import Agent
 from hivevault.records.hive import Hive
+from hivevault.records.proposal import Proposal
+from hivevault.records.run import Run
 from hivevault.records.task import Task
 from hivevault.runs import execution
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import name_in
 from hivevault.vault.names import fold
+from hivevault.vault.note import Note
 
 # Refresh these before a survey.
 FOLDERS = (
-    *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.SKILL),
-    *(Kind.RUN, Kind.RECEIPT, Kind.MACHINE),
+    *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT),
+    *(Kind.PROPOSAL, Kind.RUN, Kind.RECEIPT, Kind.MACHINE),
 )
 
 
@@ -27,6 +32,7 @@ class Survey:
         self.inspector = Inspector(hive)
         self.verifier = Verifier(hive)
         self._findings: dict[str, Finding | None] = {}
+        self._rules: dict[str, Rules] = {}
         self._obstacles: dict[str, str | None] = {}
 
     @cached_property
@@ -40,20 +46,62 @@ class Survey:
             self._findings[task.path] = self.verifier.latest(task)
         return self._findings[task.path]
 
+    def forget(self, task: Task) -> None:
+        """For a task whose records are about to change."""
+        self._findings.pop(task.path, None)
+
+    def linked(self, task: Task, name: str) -> Note | None:
+        """A task's `loop` or `project`."""
+        link = task.note.properties.get(name)
+        return self.inspector.resolve(link, Kind[name.upper()], task.note) if link else None
+
+    def rules(self, task: Task) -> Rules:
+        if task.path not in self._rules:
+            body = self.hive.vault.body(task.note)
+            loop, project = self.linked(task, "loop"), self.linked(task, "project")
+            self._rules[task.path] = Rules.of(task, body, loop, project)
+        return self._rules[task.path]
+
+    def proposals(self, task: Task) -> list[Proposal]:
+        return of_task(self.hive, task.id)
+
+    def proposal(self, task: Task) -> Proposal | None:
+        """The one that the task waits for. Its name ends in its id, which outlasts a rename."""
+        if not task.proposal:
+            return None
+        name = name_in(task.proposal[2:-2])
+        named = (p for p in self.proposals(task) if fold(p.title) == name or name.endswith(p.id))
+        return max(named, key=lambda proposal: fold(proposal.title) == name, default=None)
+
+    def agent_of(self, run: Run) -> str | None:
+        """The path of a run's agent."""
+        note = self.inspector.resolve(run.agent, Kind.AGENT, run.note) if run.agent else None
+        return note.path if note else None
+
+    def workers_of(self, task: Task) -> list[Agent]:
+        """Every agent that has worked on it, the latest first."""
+        paths = [self.agent_of(run) for run in reversed(self.hive.runs_of(task.id, ["work"]))]
+        notes = (self.hive.vault.index.note(path) for path in dict.fromkeys(paths) if path)
+        return [Agent.of(note) for note in notes if note]
+
+    def needs_receipt(self, task: Task) -> bool:
+        """A plain to-do does not. Code that an agent wrote does, contract or none."""
+        return bool(task.contract or (task.project and self.hive.receipts_of(task.id)))
+
     def dependencies(self, task: Task) -> list[Task]:
         notes = (self.inspector.resolve(link, Kind.TASK, task.note) for link in task.depends_on)
         return list({note.path: Task.of(note) for note in notes if note}.values())
 
     def objection_to_done(self, task: Task) -> str | None:
         """Why a task does not count as done, whatever its status says."""
-        if not task.contract:
+        if not self.needs_receipt(task):
             return None
         finding = self.finding(task)
         if finding is None:
             return "It has a contract and no receipt."
         if finding.faults:
             return finding.faults[0].text
-        if not finding.is_accepted:
+        if not finding.counts:
             return f"Its last receipt says {finding.signed('verdict')}."
         return None
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from hivevault import wording
-from hivevault.board import cards, deciding, explaining, inspection, survey
+from hivevault.board import cards, deciding, explaining, inspection, steps, survey
 from hivevault.cli.opening import with_hive
 from hivevault.cli.output import json_option, mention, print_json, print_table, say
 from hivevault.daemon import lock
@@ -26,7 +26,7 @@ _START_IT = "Nothing is watching this vault: start `hivevault watch` or `hivevau
 @with_hive
 def status(hive: Hive, as_json: bool = False) -> None:
     """Say what needs you, what is running and what waits."""
-    kinds = (Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.RECOVERED)
+    kinds = (Kind.SETTINGS, Kind.PROPOSAL, Kind.RECOVERED, *inspection.LINKED_KINDS)
     problems, _ = inspection.all_problems(hive, kinds)
     counts = hive.vault.index.status_counts(Kind.TASK)
     if counts.get("ready") or counts.get("working"):
@@ -35,6 +35,10 @@ def status(hive: Hive, as_json: bool = False) -> None:
     asking = sorted(hive.vault.index.with_status(Kind.TASK, "needs-you"))
     groups = {
         "needs_you": [_entry(task, task.waiting_on or "") for task in map(Task.of, asking)],
+        "to_decide": [
+            {"title": note.title, "path": note.path, "reason": note.properties.get("kind", "")}
+            for note in sorted(hive.vault.index.with_status(Kind.PROPOSAL, "pending"))
+        ],
         "working": [_entry(o.task, o.step.reason) for o in outlook if o.task.status == "working"],
         "ready": [_entry(o.task, o.step.reason) for o in outlook if o.task.status == "ready"],
     }
@@ -77,18 +81,18 @@ def why(hive: Hive, note: str, as_json: bool) -> None:
         say(f"The last run's full log and files are in {kept}")
 
 
-def _circumstances(hive: Hive, task: Task, step: deciding.Step) -> list[str]:
+def _circumstances(hive: Hive, task: Task, step: steps.Step) -> list[str]:
     """What stands between a decision and its being carried out."""
     is_watched = lock.is_held(hive.root)
-    if isinstance(step, deciding.Rest) and task.status == "working" and not is_watched:
+    if isinstance(step, steps.Rest) and task.status == "working" and not is_watched:
         return [
             "If that is this machine, the run was cut off and will be taken up again.",
             _START_IT,
         ]
-    if not isinstance(step, deciding.Start | deciding.Rewrite):
+    if not isinstance(step, steps.Start | steps.Rewrite | steps.Close | steps.Endorse):
         return []
     found = []
-    if isinstance(step, deciding.Start):
+    if isinstance(step, steps.Start):
         try:
             open_sandbox(hive.machine, [hive.root])
         except Refusal as refusal:
@@ -101,7 +105,7 @@ def _circumstances(hive: Hive, task: Task, step: deciding.Step) -> list[str]:
             f"It was just edited, and is left to settle for {wording.duration(left)} more."
         )
     running = hive.vault.index.with_status(Kind.RUN, "running")
-    if isinstance(step, deciding.Start) and len(running) >= settings.max_runs:
+    if isinstance(step, steps.Start) and len(running) >= settings.max_runs:
         found.append(f"It waits its turn: `max_runs` is {settings.max_runs}, and all are in use.")
     return found
 
@@ -116,4 +120,9 @@ def _print_group(name: str, entries: list[dict[str, Any]]) -> None:
     say(f"\n{name.replace('_', ' ').capitalize()}")
     print_table([(entry["title"], entry["reason"]) for entry in entries[:_MOST_LISTED]], "  ")
     if more := entries[_MOST_LISTED:]:
-        say(f"  and {len(more):,} more: `hivevault task list --status {name.replace('_', '-')}`")
+        listing = (
+            "proposal list"
+            if name == "to_decide"
+            else f"task list --status {name.replace('_', '-')}"
+        )
+        say(f"  and {len(more):,} more: `hivevault {listing}`")

@@ -1,6 +1,7 @@
 """`hivevault check` and `hivevault verify`. Both exit 1 when they find something."""
 
 import sys
+from pathlib import Path
 
 import click
 
@@ -28,13 +29,29 @@ def check(hive: Hive, as_json: bool) -> None:
 
 @click.command()
 @click.argument("note", required=False)
+@click.option(
+    "--key", "keys", multiple=True, help="For a proof pack: the key that must have signed it."
+)
 @json_option
-@with_hive
-def verify(hive: Hive, note: str | None, as_json: bool) -> None:
+def verify(note: str | None, keys: tuple[str, ...], as_json: bool) -> None:
     """Check receipts again: signature, signer, contract and output.
 
-    NOTE is a task or a receipt. Without it, every receipt is checked.
+    NOTE is a task, a receipt, or the path of a proof pack, which needs no vault. Without it,
+    every receipt is checked.
     """
+    from hivevault.cli.proving import verify_pack
+    from hivevault.evaluation.proof_pack import is_pack
+
+    if note and is_pack(Path(note)):
+        verify_pack(Path(note), keys, as_json)
+    elif keys:
+        raise click.UsageError("--key goes with the path of a proof pack.")
+    else:
+        _verify_in_vault(note=note, as_json=as_json)
+
+
+@with_hive
+def _verify_in_vault(hive: Hive, note: str | None, as_json: bool) -> None:
     from hivevault.board.auditing import audit
 
     audits = audit(hive, note)

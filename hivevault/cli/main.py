@@ -16,9 +16,11 @@ _MODULES = {
     **dict.fromkeys(["init", "demo", "login"], "setting_up"),
     **dict.fromkeys(["watch", "run"], "running"),
     "task": "tasks",
+    "proposal": "proposals",
     **dict.fromkeys(["status", "why"], "asking"),
     "search": "searching",
     **dict.fromkeys(["check", "verify"], "checking"),
+    "proof": "proving",
 }
 _WELCOME = """\
 hivevault has agents do the tasks that you write as notes, and checks their work.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 import click
 
 from hivevault import wording
-from hivevault.board.reconciler import News
+from hivevault.board.news import News
 from hivevault.cli.output import printable
 from hivevault.daemon.supervisor import LiveRun
 
@@ -65,7 +65,11 @@ class Reporter:
         if not self._display or not (live or self._rows):
             return
         wanted = {
-            run.run.id: f"{a.terms.task.title} · {a.terms.agent.title} · {a.phase}"
+            run.run.id: " · ".join(
+                filter(
+                    None, [a.terms.task.title, a.plan.agent.title if a.plan.agent else "", a.phase]
+                )
+            )
             for run in live
             if (a := run.attempt)
         }
@@ -83,6 +87,7 @@ class Reporter:
         counts = self._counts
         parts = [f"{counts['done']:,} done"] if counts["done"] else []
         parts += [f"{counts['needs-you']:,} for you to look at"] if counts["needs-you"] else []
+        parts += [f"{counts['decided']:,} decided"] if counts["decided"] else []
         parts += [f"{counts['waiting']:,} held up"] if counts["waiting"] else []
         parts += [wording.counted(counts["problem"], "problem")] if counts["problem"] else []
         if not parts:

@@ -6,6 +6,7 @@ import sys
 import click
 
 from hivevault.board import cards
+from hivevault.board.inspection import LINKED_KINDS
 from hivevault.cli.opening import with_hive
 from hivevault.cli.output import json_option, mention, print_json, print_table, say
 from hivevault.errors import Refusal
@@ -57,7 +58,7 @@ def add(hive: Hive, title: str, body: str, status: str, as_json: bool) -> None:
 @with_hive
 def list_tasks(hive: Hive, status: str | None, as_json: bool) -> None:
     """List tasks by column and priority."""
-    hive.vault.refresh(*cards.FOLDERS)
+    hive.vault.refresh(*LINKED_KINDS)
     listed = cards.list_cards(hive, status)
     if as_json:
         print_json([card.as_json() for card in listed])
@@ -74,7 +75,7 @@ def list_tasks(hive: Hive, status: str | None, as_json: bool) -> None:
 @with_hive
 def show(hive: Hive, note: str, as_json: bool) -> None:
     """Print one task, named by its title, id or path."""
-    hive.vault.refresh(*cards.FOLDERS)
+    hive.vault.refresh(*LINKED_KINDS)
     card = cards.card_named(hive, note)
     body = hive.vault.body(card.note)
     if as_json:
@@ -94,11 +95,13 @@ def show(hive: Hive, note: str, as_json: bool) -> None:
 @with_hive
 def move(hive: Hive, notes: tuple[str, ...], status: str) -> None:
     """Move tasks to ideas, ready, working, needs-you, done or archived."""
-    hive.vault.refresh(*cards.FOLDERS)
-    for card, _ in cards.move(hive, list(notes), status):
-        say(f"{card.note.title}: {card.status} → {status}")
+    hive.vault.refresh(*LINKED_KINDS)
+    moves = cards.move(hive, list(notes), status)
+    for was, now in moves:
+        remark = "" if now.status == status else ", to be checked first: it has no passing result"
+        say(f"{now.note.title}: {was.status} → {now.status}{remark}")
     mention(cards.unreadable(hive))
-    _say_if_nobody_watches(hive, status)
+    _say_if_nobody_watches(hive, *(now.status for _, now in moves))
 
 
 def _row(card: cards.Card) -> tuple[str, str, str, str]:
@@ -112,8 +115,8 @@ def _plain(value: object) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _say_if_nobody_watches(hive: Hive, status: str) -> None:
+def _say_if_nobody_watches(hive: Hive, *statuses: str | None) -> None:
     from hivevault.daemon import lock
 
-    if status == "ready" and not lock.is_held(hive.root):
+    if {"ready", "working"} & set(statuses) and not lock.is_held(hive.root):
         say("Nothing is watching this vault. Start `hivevault watch` or `hivevault run`.", err=True)

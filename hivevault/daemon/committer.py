@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable
 
 from hivevault import wording
-from hivevault.board.reconciler import News
-from hivevault.sync.repository import GitBusy, GitError, Repository
+from hivevault.board.news import News
+from hivevault.sync.git import GitBusy, GitError
+from hivevault.sync.repository import Repository
 
 _QUIET_SECONDS = 0.3
 _LONGEST_DELAY = 60.0

@@ -9,7 +9,8 @@ from queue import Empty, SimpleQueue
 from typing import Protocol
 
 from hivevault.board import survey
-from hivevault.board.reconciler import News, Reconciler
+from hivevault.board.news import News
+from hivevault.board.reconciler import Reconciler
 from hivevault.daemon import lock
 from hivevault.daemon.committer import Committer
 from hivevault.daemon.supervisor import LiveRun, Supervisor
@@ -30,7 +31,13 @@ _BUSY_TICK_SECONDS = 0.2
 _RESCAN_SECONDS = 30.0
 # On a large vault, rescans are spaced so that they take no more than this share of the time.
 _RESCAN_SHARE = 0.002
-_COMMIT_VERBS = {"started": "Start", "done": "Accept", "needs-you": "Hand over", "stopped": "Stop"}
+_COMMIT_VERBS = {
+    "started": "Start",
+    "done": "Accept",
+    "needs-you": "Hand over",
+    "stopped": "Stop",
+    "decided": "Close",
+}
 
 
 class Observer(Protocol):

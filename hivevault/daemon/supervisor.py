@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from hivevault.board import landing, starting
 from hivevault.board.attempt import Attempt, Result
-from hivevault.board.deciding import Start
 from hivevault.board.inspection import Inspector
-from hivevault.board.reconciler import RETRY_SECONDS, News
+from hivevault.board.news import News
+from hivevault.board.reconciler import RETRY_SECONDS
+from hivevault.board.steps import Start
 from hivevault.board.survey import Survey
 from hivevault.errors import cause_of
 from hivevault.host import processes
@@ -73,8 +74,10 @@ class Supervisor:
 
         self.live[live.run.task_id] = live
         threading.Thread(target=perform, name=live.run.id, daemon=True).start()
-        again = f", attempt {start.attempt} of {task.max_attempts}" if start.attempt > 1 else ""
-        self._tell(News("started", task.title, f"{start.agent.title}{again}"))
+        most = attempt.terms.rules.max_attempts
+        again = f", attempt {start.attempt} of {most}" if start.attempt > 1 else ""
+        who = start.agent.title if start.agent else f"a {start.role}"
+        self._tell(News("started", task.title, who + again))
 
     def adopt_abandoned_runs(self) -> None:
         """Runs that this machine began before a crash: end what is left of them, then land them."""
@@ -84,7 +87,7 @@ class Supervisor:
             r for r in runs if r.machine == self._hive.machine.name and r.task_id not in self.live
         ]
         if runs:
-            processes.end_strays({run.id for run in runs})
+            processes.end_strays(processes.RUN_VARIABLE, {run.id for run in runs})
         for run in runs:
             self.live[run.task_id] = LiveRun(run, result=landing.result_left_by(self._hive, run))
 
@@ -124,7 +127,7 @@ class Supervisor:
         ended = result.run_properties
         if ended["status"] in ("cancelled", "interrupted"):
             self._tell(News("stopped", title, ended["reason"]))
-        elif result.receipt and not result.receipt["is_delivered"]:
+        elif result.will_retry:
             self._tell(News("retrying", title, ended["reason"]))
         return True
 
@@ -139,7 +142,10 @@ class Supervisor:
             note = note or next(iter(index.with_id(Kind.TASK, task_id)), at_path)
         if note and note.properties.get("id") == task_id:
             live.task_path, live.missing_since = note.path, None
-            return Task.of(note).status == "working"
+            task = Task.of(note)
+            if live.run.role == "merge":
+                return task.is_finished
+            return task.status == "working" and task.verdict != "unobserved"
         if note and note.properties.get("status", "working") != "working":
             return False
         live.missing_since = live.missing_since or now

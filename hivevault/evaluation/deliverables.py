@@ -4,15 +4,18 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hivevault import wording
+from hivevault.evaluation.gates import Gate
 from hivevault.host import trees
 from hivevault.host.redaction import Redactor
+from hivevault.runs.folders import RunFolder
 from hivevault.vault import links
 from hivevault.vault.inert import inert_note, printable
-from hivevault.vault.names import fold, is_note, safe_file_name
+from hivevault.vault.names import fold, is_note, new_id, safe_file_name
 from hivevault.vault.scanning import digest_of
 
 MAX_FILE_BYTES = 50 * wording.MB
@@ -24,11 +27,11 @@ _ACTIVE_SUFFIXES = (".base", ".canvas", ".excalidraw", ORIGINAL)
 _ACTIVE_NAMES = (".git", ".gitattributes", ".gitignore", ".gitmodules", ".obsidian", "git~1")
 
 
-class Missing(Exception):
+class _Missing(Exception):
     """A deliverable is absent, or is not something that can be handed over."""
 
 
-class Oversized(Exception):
+class _Oversized(Exception):
     pass
 
 
@@ -48,44 +51,79 @@ class Deliverable:
 
 
 def collect(
-    declared: Sequence[str], submitted: Path, outbox: Path, redactor: Redactor
-) -> list[Deliverable]:
-    """Secrets are taken out of `submitted` too, so that the checks see what is delivered."""
-    sizes = dict(pair for path in declared for pair in _files_of(submitted, path))
+    declared: Sequence[str], folder: RunFolder, redactor: Redactor
+) -> tuple[list[Deliverable], list[Gate]]:
+    """What is there and can be handed over, and a failed gate for each thing that cannot."""
+    sizes: dict[str, int] = {}
+    failed: list[Gate] = []
+    for path in dict.fromkeys(declared):
+        with _noted_in(failed, redactor):
+            sizes |= dict(_files_of(folder.submitted, path))
     if len(sizes) > LIMIT.files or sum(sizes.values()) > LIMIT.bytes:
         limit = f"{wording.counted(LIMIT.files, 'file')} or {wording.size(LIMIT.bytes)}"
-        raise Oversized(f"The deliverables are over the limit of {limit} in all")
+        return [], [
+            Gate("file", "rejected", f"The deliverables are over the limit of {limit} in all.")
+        ]
     taken: set[str] = set()
     collected = []
     for name, size in sorted(sizes.items()):
-        if redactor.text(name) != name or not name.isprintable():
-            raise Missing("A deliverable's name holds a secret or characters that cannot be shown")
-        if size > MAX_FILE_BYTES:
-            limit = wording.size(MAX_FILE_BYTES)
-            raise Oversized(f"{name} is {wording.size(size)}, over the limit of {limit}")
-        found = (submitted / name).read_bytes()
-        # Patching a binary file would break it.
-        data = found if b"\0" in found else redactor.data(found)
-        if redactor.finds_secret_in(data):
-            raise Missing(f"The deliverable {name} holds a secret that cannot be taken out")
-        if data != found:
-            (submitted / name).chmod((submitted / name).stat().st_mode & 0o777 | 0o200)
-            (submitted / name).write_bytes(data)
-        place = _free_place(name, taken)
-        is_executable = bool((submitted / name).stat().st_mode & stat.S_IXUSR)
-        entry = Deliverable(name, digest_of(data), len(data), place, executable=is_executable)
-        if is_note(place) and (readable := _readable(data, redactor)) is not None:
-            _put(outbox / place, readable.encode())
-            entry = replace(
-                entry,
-                file=place + ORIGINAL,
-                shown=place,
-                shown_sha256=digest_of(readable.encode()),
-                shown_prose_sha256=prose_digest(readable),
-            )
-        _put(outbox / entry.file, data)
-        collected.append(replace(entry, redacted=data != found))
-    return collected
+        with _noted_in(failed, redactor):
+            data, is_redacted = _contents(folder.submitted, name, size, redactor)
+            is_executable = os.access(folder.submitted / name, os.X_OK)
+            entry = Deliverable(name, digest_of(data), len(data), _free_place(name, taken))
+            entry = replace(entry, redacted=is_redacted, executable=is_executable)
+            collected.append(_stored(entry, data, folder.outbox, redactor))
+    return collected, failed[:20]
+
+
+@contextmanager
+def _noted_in(failed: list[Gate], redactor: Redactor) -> Iterator[None]:
+    try:
+        yield
+    except _Missing as error:
+        failed.append(Gate("file", "needs-evidence", redactor.text(f"{error}.")))
+    except _Oversized as error:
+        failed.append(Gate("file", "rejected", redactor.text(f"{error}.")))
+
+
+def _contents(submitted: Path, name: str, size: int, redactor: Redactor) -> tuple[bytes, bool]:
+    """Secrets are taken out of `submitted` too, so that the checks see what is delivered."""
+    if redactor.text(name) != name or not name.isprintable():
+        raise _Missing("A deliverable's name holds a secret or characters that cannot be shown")
+    if size > MAX_FILE_BYTES:
+        limit = wording.size(MAX_FILE_BYTES)
+        raise _Oversized(f"{name} is {wording.size(size)}, over the limit of {limit}")
+    found = (submitted / name).read_bytes()
+    # Patching a binary file would break it.
+    data = found if b"\0" in found else redactor.data(found)
+    if redactor.finds_secret_in(data):
+        raise _Missing(f"The deliverable {name} holds a secret that cannot be taken out")
+    if data != found:
+        trees.put(submitted, name, data)
+    return data, data != found
+
+
+def _stored(entry: Deliverable, data: bytes, outbox: Path, redactor: Redactor) -> Deliverable:
+    if is_note(entry.file) and (readable := _readable(data, redactor)) is not None:
+        _put(outbox / entry.file, readable.encode())
+        entry = replace(
+            entry,
+            file=entry.file + ORIGINAL,
+            shown=entry.file,
+            shown_sha256=digest_of(readable.encode()),
+            shown_prose_sha256=prose_digest(readable),
+        )
+    _put(outbox / entry.file, data)
+    return entry
+
+
+def set_aside_name(path: str, label: str) -> str:
+    stem, suffix = os.path.splitext(path)
+    return f"{stem} ({label} {new_id('v')[2:6]}){suffix}"
+
+
+def is_set_aside(path: str) -> bool:
+    return bool(re.search(r" \((your version|accepted earlier) \w{4}\)", path))
 
 
 def prose_digest(text: str) -> str:
@@ -104,21 +142,21 @@ def _files_of(submitted: Path, declared: str) -> Iterator[tuple[str, int]]:
     for part in declared.split("/"):
         path /= part
         if os.path.islink(path):
-            raise Missing(f"The deliverable {declared} is a symbolic link, not the real thing")
+            raise _Missing(f"The deliverable {declared} is a symbolic link, not the real thing")
     if not os.path.exists(path):
-        raise Missing(f"The deliverable {declared} is missing")
+        raise _Missing(f"The deliverable {declared} is missing")
     try:
         inside = trees.walk(path, LIMIT) if path.is_dir() else [("", path.stat())]
         files = [
             (f"{declared}/{n}".rstrip("/"), s) for n, s in inside if not stat.S_ISDIR(s.st_mode)
         ]
     except trees.TooLarge as error:
-        raise Oversized(f"The deliverable {declared} has {error}") from None
+        raise _Oversized(f"The deliverable {declared} has {error}") from None
     if not files:
-        raise Missing(f"The deliverable {declared} is an empty folder")
+        raise _Missing(f"The deliverable {declared} is an empty folder")
     for name, status in files:
         if not stat.S_ISREG(status.st_mode):
-            raise Missing(f"{printable(name)!r} in the deliverables is a link or a special file")
+            raise _Missing(f"{printable(name)!r} in the deliverables is a link or a special file")
         yield name, status.st_size
 
 

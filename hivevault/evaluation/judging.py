@@ -1,136 +1,239 @@
-"""Reaches a verdict on an agent's work from what hivevault itself can see."""
+"""Reaches a verdict from what hivevault itself can see, stage by stage until one fails."""
 
-import os
-import re
-import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from hivevault import wording
-from hivevault.errors import Refusal
-from hivevault.evaluation import deliverables
+from hivevault.evaluation import answers, claims, deliverables, evidence, protection, tampering
 from hivevault.evaluation.deliverables import Deliverable
-from hivevault.host import processes, trees
-from hivevault.records.task import Task, Verdict
-from hivevault.runs.execution import Excerpt, Execution, Work
-from hivevault.runs.folders import sha256_of
-from hivevault.vault.markdown import code
+from hivevault.evaluation.gates import Gate
+from hivevault.evaluation.protection import Protection
+from hivevault.evaluation.review import Review, Reviewer, review
+from hivevault.evaluation.rules import Rules
+from hivevault.evaluation.trials import Bench, Purpose, Trial
+from hivevault.host import trees
+from hivevault.records.task import Verdict
+from hivevault.runs.brief import Section
+from hivevault.runs.checkout import Checkout
+from hivevault.runs.execution import Work
+from hivevault.runs.workspace import Unusable, Workspace
 
-_NOT_FOUND = 127
-_SHELL_COMPLAINT = 2
+MAX_DIFF = 60_000
 
 
-@dataclass(frozen=True)
-class CheckResult:
-    command: str
-    result: Excerpt
-
-
-@dataclass(frozen=True)
+@dataclass
 class Judgement:
-    verdict: Verdict
-    reason: str
-    files: Sequence[Deliverable] = ()
-    checks: Sequence[CheckResult] = ()
-    agent_can_mend: bool = True
+    gates: list[Gate] = field(default_factory=list)
+    files: list[Deliverable] = field(default_factory=list)
+    after: Trial = field(default_factory=Trial)
+    before: Trial | None = None
+    protection: Protection = field(default_factory=Protection)
+    protected_diff: str = ""
+    review: Review | None = None
+    is_submitted: bool = False
 
+    @property
+    def failed(self) -> list[Gate]:
+        return [gate for gate in self.gates if not gate.passed]
 
-def judge(task: Task, work: Work, execution: Execution) -> Judgement:
-    folder = execution.folder
-    try:
-        folder.submit()
-        if shortfall := _unfinished(task, work):
-            return Judgement("rejected", shortfall)
-        files = deliverables.collect(
-            task.deliverables, folder.submitted, folder.outbox, execution.redactor
+    @property
+    def verdict(self) -> Verdict:
+        return self.failed[0].verdict if self.failed else "accepted"
+
+    @property
+    def agent_can_mend(self) -> bool:
+        return all(gate.agent_can_mend for gate in self.failed)
+
+    @property
+    def reason(self) -> str:
+        if failed := self.failed:
+            return failed[0].finding + (f" {len(failed) - 1} more failed." if failed[1:] else "")
+        found = [f"{wording.counted(len(self.files), 'file')} delivered"] * bool(self.files)
+        found += [f"{wording.counted(len(self.after.checks), 'check')} passed"] * bool(
+            self.after.checks
         )
-    except trees.TooLarge as error:
-        return Judgement("rejected", f"The workspace has {error}.")
-    except deliverables.Oversized as error:
-        return Judgement("rejected", f"{error}.")
-    except deliverables.Missing as error:
-        return Judgement("needs-evidence", execution.redactor.text(f"{error}."))
-    checks, fault = _run_checks(task, files, execution)
-    if fault:
-        return Judgement("evaluation-error", fault, files, checks, agent_can_mend=False)
-    if failed := [check for check in checks if not check.result.succeeded]:
-        others = f", and {len(failed) - 1} more failed" if failed[1:] else ""
-        return Judgement("rejected", f"{describe(failed[0], task)}{others}.", files, checks)
-    if task.review:
-        reason = "The task asks for a review by a second agent, which this version cannot run."
-        return Judgement("needs-evidence", reason, files, checks, agent_can_mend=False)
-    return Judgement("accepted", _what_passed(files, checks), files, checks)
+        found += ["the review passed"] * bool(self.review)
+        summary = (
+            wording.listed(found) or "the agent finished and answered, and nothing else was checked"
+        )
+        return f"{summary[0].upper()}{summary[1:]}."
 
 
-def describe(check: CheckResult, task: Task) -> str:
-    how = processes.describe(check.result.ending, check.result.exit_code, task.timeout_seconds)
-    return f"The check {code(wording.one_line(check.command))} {how}"
+class Judge:
+    def __init__(
+        self, rules: Rules, workspace: Workspace, reviewer: Reviewer | None = None
+    ) -> None:
+        self.judgement = Judgement()
+        self._rules = rules
+        self._workspace = workspace
+        self._reviewer = reviewer
+        self._bench = Bench(workspace, rules)
 
+    def before_work(self) -> Gate | None:
+        """Runs the first gates, and a baseline if the loop asks for one. Gives any failure."""
+        rules = self._rules
+        commands: list[tuple[Purpose, str]] = [("before", c) for c in rules.checks_before]
+        wants_baseline = bool({"baseline", "red-green"} & set(rules.evidence))
+        wants_baseline |= bool(rules.score) and rules.score_target is None
+        trial = self._bench.trial(
+            "before", commands + (self._bench.commands() if wants_baseline else [])
+        )
+        self.judgement.before = trial if wants_baseline else None
+        for check in trial.results:
+            if check.purpose in ("setup", "before"):
+                failure = check.failure(rules.timeout_seconds)
+                last_words = wording.one_line(check.result.output.rpartition("\n")[2])
+                finding = f"{check.name} {failure or 'passed'} before the work."
+                if failure:
+                    return trial.fault or Gate(
+                        "command", "needs-evidence", f"{finding} {last_words}".strip(), False
+                    )
+                self.judgement.gates += [Gate("command", "accepted", finding)] * (
+                    check.purpose == "before"
+                )
+        return trial.fault
 
-def _unfinished(task: Task, work: Work) -> str | None:
-    process, failure = work.process, work.report.failure
-    if failure and process.ending == "exited":
-        return f"The agent failed: {wording.one_line(failure.detail).rstrip('.')}."
-    if not process.succeeded:
-        how = processes.describe(process.ending, process.exit_code, task.timeout_seconds)
-        last_words = process.output.rpartition("\n")[2] if process.ending == "exited" else ""
-        return f"The agent {how}{': ' if last_words else ''}{wording.one_line(last_words)}."
-    if not work.report.answer and not task.contract:
-        return "The agent gave no answer, and the task has no deliverables or checks."
-    return None
+    def unobserved(self) -> Judgement:
+        """For work that was handed to something whose result hivevault cannot see."""
+        self._passes([Gate("answer", "unobserved", "The result could not be seen.", False)])
+        return self.judgement
 
+    def judge(self, work: Work | None, answer: str) -> Judgement:
+        """Without `work`, no agent has just run: what exists is checked again."""
+        stages = (
+            lambda: self._submission(work),
+            lambda: self._files(answer),
+            self._checks,
+            self._tests,
+            lambda: self._claims(work),
+            lambda: evidence.loop_gates(self._facts(answer)),
+            lambda: self._review(answer),
+            self._approval,
+        )
+        for stage in stages[:1] if self._rules.level == "quick" else stages:
+            if not self._passes(stage()):
+                break
+        return self.judgement
 
-def _run_checks(
-    task: Task, files: Sequence[Deliverable], execution: Execution
-) -> tuple[list[CheckResult], str | None]:
-    """The results, and why the checks themselves broke down if they did."""
-    results: list[CheckResult] = []
-    if not task.checks:
-        return results, None
-    with execution.folder.fresh_copy() as workspace:
-        for command in task.checks:
-            named = f"The check {code(wording.one_line(command))}"
-            try:
-                results.append(CheckResult(command, execution.check(command, task.timeout_seconds)))
-            except Refusal as error:
-                return results, f"{named} could not run. {error}"
-            if fault := _own_fault(results[-1], execution):
-                return results, f"{named} could not run: {fault}."
-            if changed := _first_changed(files, workspace):
-                return results, f"{named} changed {changed}, so it did not test what was delivered."
-    return results, None
+    def judge_merge(self, *, compare_tests: bool) -> Judgement:
+        """The workspace's `after` is a merged tree. Only commands can say anything new of it."""
+        if self._passes(self._checks()) and compare_tests:
+            self._passes(self._tests(compare_protected=False))
+        return self.judgement
 
+    def _passes(self, gates: Iterable[Gate]) -> bool:
+        self.judgement.gates += gates
+        return not self.judgement.failed
 
-def _own_fault(check: CheckResult, execution: Execution) -> str | None:
-    """A failure that no work could have prevented."""
-    program = check.command.split()[0]
-    is_bare_name = re.fullmatch(r"[\w.+[-]+", program)
-    if check.result.exit_code == _NOT_FOUND and is_bare_name and not shutil.which(program):
-        is_named = re.search(rf"{re.escape(program)}: (command )?not found", check.result.output)
-        return f"{code(program)} is neither installed nor known to /bin/sh" if is_named else None
-    if check.result.exit_code == _SHELL_COMPLAINT and "syntax error" in check.result.output.lower():
-        parsed = execution.check(f"set -n\n{check.command}", 10)
-        return None if parsed.succeeded else "it is not valid for /bin/sh"
-    return None
-
-
-def _first_changed(files: Sequence[Deliverable], workspace: Path) -> str | None:
-    for file in files:
-        path = workspace / file.name
+    def _submission(self, work: Work | None) -> Iterator[Gate]:
+        rules = self._rules
         try:
-            is_plain = Path(os.path.realpath(path)) == path and path.is_file()
-            if is_plain and path.stat().st_size == file.size and sha256_of(path) == file.sha256:
-                continue
-        except OSError:
-            pass
-        return file.name
-    return None
+            self._workspace.submit()
+        except Unusable as error:
+            yield Gate("file", "rejected", str(error))
+            return
+        self.judgement.is_submitted = True
+        has_evidence = bool(rules.deliverables or self._bench.commands() or self._has_commit)
+        if work and (
+            failed := answers.quick_check(
+                work, rules.timeout_seconds, has_other_evidence=has_evidence
+            )
+        ):
+            yield failed
+
+    def _files(self, answer: str) -> Iterator[Gate]:
+        folder, redactor = self._workspace.folder, self._workspace.execution.redactor
+        declared = [*self._rules.deliverables, *evidence.named_files(self._rules, answer).values()]
+        self.judgement.files, failed = deliverables.collect(declared, folder, redactor)
+        return iter(failed)
+
+    def _checks(self) -> Iterator[Gate]:
+        trial = self._bench.trial("after", self._bench.commands(), delivered=self.judgement.files)
+        self.judgement.after = trial
+        if trial.fault:
+            yield trial.fault
+            return
+        for check in trial.results:
+            if failure := check.failure(self._rules.timeout_seconds):
+                # Even an exit code could tell the worker something.
+                how = "failed" if check.purpose == "hidden" else failure
+                yield Gate("command", "rejected", f"{check.name} {how}.")
+
+    def _tests(self, *, compare_protected: bool = True) -> Iterator[Gate]:
+        found = self.judgement
+        is_code = isinstance(self._workspace, Checkout)
+        if compare_protected and (is_code or found.after.results):
+            found.protection = protection.examine(self._workspace, self._rules)
+        has_tests = is_code or any(check.tests for check in found.after.checks)
+        if not found.after.results or not (has_tests or found.protection.restored):
+            return
+        gate, found.before = tampering.compare(
+            self._bench, found.protection, found.after, found.before
+        )
+        if gate:
+            yield gate
+        if gate and not gate.agent_can_mend:
+            paths = found.protection.touched or found.protection.new_tests
+            diff = protection.diff_of(paths, self._workspace)
+            found.protected_diff = self._workspace.execution.tidy(diff, MAX_DIFF)
+
+    def _claims(self, work: Work | None) -> list[Gate]:
+        if work is None:
+            return []
+        results = self.judgement.after.results
+        ran = [*work.report.commands, *((check.command, True) for check in results)]
+        runners = {runner for check in results if check.tests for runner in check.tests.runners}
+        ran += [(runner, True) for runner in runners | ({"vitest"} if "jest" in runners else set())]
+        is_checked = bool(self.judgement.after.checks)
+        return claims.claim_gates(
+            work.report.answer, lambda: self._workspace.paths, ran, is_checked
+        )
+
+    def _facts(self, answer: str) -> evidence.Facts:
+        found = self.judgement
+        return evidence.Facts(
+            self._bench,
+            answer,
+            found.files,
+            self._has_commit,
+            found.after,
+            found.before,
+            found.protection,
+        )
+
+    def _review(self, answer: str) -> Iterator[Gate]:
+        if self._rules.level != "high-assurance":
+            return
+        found, workspace = self.judgement, self._workspace
+        facts = [f"{check.name} passed." for check in found.after.checks]
+        facts += [f"Delivered: {file.name}" for file in found.files] + [
+            g.finding for g in found.gates
+        ]
+        seen = [Section("What hivevault found", data="\n".join(facts) or "Nothing was checked.")]
+        if isinstance(workspace, Checkout):
+            diff = workspace.store.diff(workspace.base, workspace.commit).decode(errors="replace")
+            seen.append(Section("The change", data=workspace.execution.tidy(diff, MAX_DIFF)))
+        submitted = workspace.folder.submitted
+        contents = {f.name: trees.read(submitted, f.name, f.size) for f in found.files}
+        seen += _quoted(contents)
+        seen.append(Section("What the worker said", data=answer))
+        found.review = review(self._reviewer, self._bench, seen, contents)
+        yield found.review.gate
+
+    def _approval(self) -> Iterator[Gate]:
+        if "after" in self._rules.approval:
+            finding = "Every other gate passed, and the loop asks for your approval."
+            yield Gate("approval", "needs-evidence", finding, agent_can_mend=False)
+
+    @property
+    def _has_commit(self) -> bool:
+        return isinstance(self._workspace, Checkout) and bool(self._workspace.changes)
 
 
-def _what_passed(files: Sequence[Deliverable], checks: Sequence[CheckResult]) -> str:
-    if not files and not checks:
-        return "The agent finished and answered. The task has nothing more to check."
-    found = [f"{wording.counted(len(files), 'file')} delivered"] if files else []
-    found += [f"{wording.counted(len(checks), 'check')} passed"] if checks else []
-    return f"{wording.listed(found)}."
+def _quoted(contents: dict[str, bytes | None]) -> Iterator[Section]:
+    """Short texts go into the brief too, for a reviewer that has no tools."""
+    room = MAX_DIFF
+    for name, data in contents.items():
+        if data is not None and len(data) <= room and b"\0" not in data:
+            room -= len(data)
+            yield Section("A deliverable", data=f"{name}\n\n{data.decode(errors='replace')}")

@@ -1,32 +1,28 @@
 """Writes a receipt: a note for people that carries its own signed statement."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from hivevault import __version__, wording
 from hivevault.evaluation import envelope
-from hivevault.evaluation.deliverables import Deliverable, prose_digest
-from hivevault.evaluation.judging import CheckResult, Judgement
-from hivevault.host import processes
+from hivevault.evaluation.deliverables import prose_digest
+from hivevault.evaluation.judging import Judgement
+from hivevault.evaluation.receipt_text import prose_of
+from hivevault.evaluation.rules import Rules
+from hivevault.evaluation.sealed import PREDICATE_TYPE, SEAL_CALLOUT, STATEMENT_TYPE, Predicate
+from hivevault.evaluation.trials import CheckResult
 from hivevault.host.clock import timestamp
 from hivevault.host.keys import Keys
-from hivevault.records.agent import Agent
+from hivevault.records.proposal import Proposal
 from hivevault.records.run import Run
 from hivevault.records.task import Task
-from hivevault.runs import run_note
-from hivevault.runs.brief import Brief
-from hivevault.runs.execution import MAX_ANSWER, MAX_EXCERPT, Work
-from hivevault.vault import markdown
-from hivevault.vault.inert import JOINER, inert, inert_line
+from hivevault.runs.execution import MAX_ANSWER
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import wikilink
+from hivevault.vault.names import name_with_id
 from hivevault.vault.scanning import digest_of
-
-STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
-PREDICATE_TYPE = "urn:hivevault:receipt:v1"
-SEAL_CALLOUT = "> [!abstract]- Signed statement"
-_MOST_FILES_LISTED = 50
 
 
 @dataclass(frozen=True)
@@ -35,9 +31,11 @@ class Terms:
 
     task: Task
     body: str
-    agent: Agent
+    rules: Rules
+    loop: Mapping[str, Any] | None
+    project: Mapping[str, Any] | None
     run: Run
-    brief: Brief
+    prompt: str
     folder: str
     """The task's folder under Deliverables/."""
 
@@ -47,114 +45,107 @@ class Receipt:
     path: str
     properties: dict[str, Any]
     body: str
-    is_delivered: bool
 
 
-def issue(terms: Terms, work: Work, judgement: Judgement, sandbox: str, keys: Keys) -> Receipt:
-    run = terms.run
-    is_last = judgement.verdict == "accepted" or not judgement.agent_can_mend
-    is_delivered = is_last or run.attempt >= terms.task.max_attempts
-    properties = {
-        "verdict": judgement.verdict,
-        "task": run_note.link_to(terms.task),
-        "task_id": run.task_id,
-        "run": wikilink(run.title),
-        "agent": run_note.link_to(terms.agent),
-        "machine": run.machine,
-        "number": run.number,
-        "attempt": run.attempt,
-        "checked": timestamp(),
-    }
-    prose = _prose(terms, work, judgement, sandbox, is_delivered)
+def issue(terms: Terms, judgement: Judgement, seen: Mapping[str, Any], keys: Keys) -> Receipt:
+    """`seen` has `answer`, `agent`, `sandbox`, `code` and `is_delivered`."""
+    run, rules, review = terms.run, terms.rules, judgement.review
     brief = f"{terms.task.title}\n\n{terms.body}".strip()
+    baseline = judgement.before.checks if judgement.before else []
     predicate = {
-        "hivevault": __version__,
-        "properties": {n: v for n, v in properties.items() if n not in ("task", "run", "agent")},
-        "prose_sha256": prose_digest(prose),
         "verdict": judgement.verdict,
         "reason": judgement.reason,
         "agent_can_mend": judgement.agent_can_mend,
+        "level": rules.level,
+        "override": False,
+        "proposal": None,
         "task": {"id": run.task_id, "title": terms.task.title},
-        "run": {"id": run.id, "started": run.started, "sandbox": sandbox},
-        "agent": {
-            "name": terms.agent.title,
-            "runtime": terms.agent.runtime,
-            **asdict(work.process),
-        },
+        "run": {"id": run.id, "role": run.role, "started": run.started, "sandbox": seen["sandbox"]},
+        "attempts": [run.attempt, rules.max_attempts],
+        "agent": seen["agent"],
         "brief": {"text": wording.clipped(brief, MAX_ANSWER), "sha256": _digest(brief)},
-        "prompt_sha256": _digest(terms.brief.text),
+        "prompt_sha256": _digest(terms.prompt),
         "contract": terms.task.contract,
         "contract_sha256": _digest(json.dumps(terms.task.contract, sort_keys=True)),
-        "answer": work.report.answer,
-        "folder": terms.folder if is_delivered else None,
+        "loop": terms.loop,
+        "project": terms.project,
+        "answer": seen["answer"],
+        "folder": terms.folder if seen["is_delivered"] else None,
         "deliverables": [asdict(file) for file in judgement.files],
-        "checks": [_check_entry(check) for check in judgement.checks],
+        "code": seen["code"],
+        "checks": [_check_entry(check, rules) for check in judgement.after.results],
+        "baseline": [{**_check_entry(check, rules), "output": ""} for check in baseline],
+        "gates": [asdict(gate) for gate in judgement.gates],
+        "review": review.reply if review else None,
+        "protected_diff": judgement.protected_diff,
     }
-    subjects = [("answer", _digest(work.report.answer))]
-    subjects += [(file.name, file.sha256) for file in judgement.files]
+    links = {"task": terms.task.link, "run": wikilink(run.title), "agent": run.agent or None}
+    own = {"machine": run.machine, "number": run.number, "attempt": run.attempt}
+    return _sealed(f"{run.title} receipt", predicate, links, own, keys)
+
+
+def endorse(
+    earlier: Predicate, proposal: Proposal, task: Task, own: dict[str, Any], keys: Keys
+) -> Receipt:
+    """A person's decision on exactly the output that `earlier` describes."""
+    if proposal.asks == "override":
+        reason = f"A person accepted it although it did not pass. {earlier['reason']}"
+        changes = {"override": True, "reason": reason}
+    else:
+        approved = {"verdict": "accepted", "finding": "A person approved it."}
+        gates = [
+            gate | approved if gate["kind"] == "approval" else gate for gate in earlier["gates"]
+        ]
+        changes = {
+            "verdict": "accepted",
+            "reason": "Every gate passed, and a person approved it.",
+            "gates": gates,
+        }
+    predicate = {**earlier, **changes, "proposal": proposal.id}
+    links = {"task": task.link, "proposal": wikilink(proposal.title)}
+    return _sealed(f"{name_with_id(task.title, proposal.id)} receipt", predicate, links, own, keys)
+
+
+def _sealed(
+    title: str, predicate: Predicate, links: dict[str, Any], own: dict[str, Any], keys: Keys
+) -> Receipt:
+    signed = {"verdict": predicate["verdict"], "override": predicate["override"] or None}
+    signed |= {"task_id": predicate["task"]["id"], **own, "checked": timestamp()}
+    prose = prose_of(predicate)
+    predicate |= {
+        "hivevault": __version__,
+        "properties": signed,
+        "prose_sha256": prose_digest(prose),
+    }
+    subjects = [{"name": "answer", "digest": {"sha256": _digest(predicate["answer"])}}]
+    subjects += [
+        {"name": f["name"], "digest": {"sha256": f["sha256"]}} for f in predicate["deliverables"]
+    ]
+    if code := predicate["code"]:
+        digests = {"gitCommit": code["commit"], "sha256": code["diff_sha256"]}
+        subjects.append({"name": code["branch"], "digest": digests})
     statement = {
         "_type": STATEMENT_TYPE,
-        "subject": [{"name": name, "digest": {"sha256": digest}} for name, digest in subjects],
+        "subject": subjects,
         "predicateType": PREDICATE_TYPE,
         "predicate": predicate,
     }
     seal = f"{SEAL_CALLOUT}\n> ```json\n> {envelope.seal(statement, keys)}\n> ```\n"
-    path = f"{Kind.RECEIPT}/{run.started[:7]}/{run.title} receipt.md"
-    return Receipt(path, properties, f"{prose}\n\n{seal}", is_delivered)
+    path = f"{Kind.RECEIPT}/{signed['checked'][:7]}/{title}.md"
+    return Receipt(path, {"verdict": signed["verdict"], **links, **signed}, f"{prose}\n\n{seal}")
 
 
 def _digest(text: str) -> str:
     return digest_of(text.encode())
 
 
-def _check_entry(check: CheckResult) -> dict[str, Any]:
-    digests = {
+def _check_entry(check: CheckResult, rules: Rules) -> dict[str, Any]:
+    return {
+        "purpose": check.purpose,
+        "command": check.command,
+        **asdict(check.result),
+        "failure": check.failure(rules.timeout_seconds),
+        "tests": check.tests and check.tests.totals(),
         "command_sha256": _digest(check.command),
         "output_sha256": _digest(check.result.output),
     }
-    return {"command": check.command, **asdict(check.result), **digests}
-
-
-def _prose(terms: Terms, work: Work, judgement: Judgement, sandbox: str, is_delivered: bool) -> str:
-    confined = "**without a sandbox**" if sandbox == "none" else f"in a {sandbox} sandbox"
-    attempt = f"attempt {terms.run.attempt} of {terms.task.max_attempts}"
-    took = wording.duration(work.process.seconds)
-    parts = [
-        run_note.headline(judgement.verdict, judgement.reason),
-        f"{inert_line(terms.agent.title)} worked for {took} {confined}, {attempt}.",
-    ]
-    if files := judgement.files:
-        folder = terms.folder if is_delivered else None
-        lines = [_file_line(file, folder) for file in files[:_MOST_FILES_LISTED]]
-        lines += [f"- and {len(files) - len(lines):,} more"] if len(files) > len(lines) else []
-        parts += ["## Deliverables", "\n".join(lines)]
-        parts += [] if is_delivered else ["They went back to the agent for another attempt."]
-    if judgement.checks:
-        parts += ["## Checks", *(_check_callout(check, terms.task) for check in judgement.checks)]
-    if answer := wording.clipped(work.report.answer, MAX_EXCERPT):
-        said = markdown.callout("quote", inert_line(terms.agent.title), _unlinked(inert(answer)))
-        parts += ["## What the agent said", said]
-    return "\n\n".join(parts)
-
-
-def _unlinked(text: str) -> str:
-    """A link's target is not signed, since Obsidian rewrites it. An agent's words must be."""
-    return text.replace("[[", f"[{JOINER}[")
-
-
-def _file_line(file: Deliverable, folder: str | None) -> str:
-    label = inert_line(markdown.code(file.name))
-    if folder:
-        place = file.shown or file.file
-        label = wikilink(f"{folder}/{place}", place)
-    notes = [wording.size(file.size)] + (["a secret was taken out"] if file.redacted else [])
-    return f"- {label} ({', '.join(notes)})"
-
-
-def _check_callout(check: CheckResult, task: Task) -> str:
-    result, command = check.result, markdown.code(wording.one_line(check.command))
-    output = _unlinked(result.output)
-    if result.succeeded:
-        return run_note.quoted_output(f"{command} passed", output, kind="success")
-    how = processes.describe(result.ending, result.exit_code, task.timeout_seconds)
-    return run_note.quoted_output(f"{command} {how}", output, kind="failure", folded=False)

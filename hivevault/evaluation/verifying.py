@@ -1,8 +1,6 @@
 """Checks a receipt again: signature, signer, and that contract and output are what was checked."""
 
-import json
 import os
-import re
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,8 +9,7 @@ from typing import Any, Literal
 
 from hivevault import wording
 from hivevault.evaluation.deliverables import MAX_FILE_BYTES, prose_digest
-from hivevault.evaluation.envelope import Envelope
-from hivevault.evaluation.receipt import PREDICATE_TYPE, SEAL_CALLOUT
+from hivevault.evaluation.sealed import Broken, Predicate, open_seal
 from hivevault.records.hive import Hive
 from hivevault.records.task import Task
 from hivevault.runs.folders import sha256_of
@@ -20,11 +17,12 @@ from hivevault.vault import scanning
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import words_of
 from hivevault.vault.note import Note
+from hivevault.vault.resolving import Resolver
 
-Predicate = dict[str, Any]
-
-_SEAL = re.compile(rf"(?m)^{re.escape(SEAL_CALLOUT)}\s*>\s*```json\s*>\s*(\{{.*\}})\s*>\s*```")
-_ESSENTIALS = ("verdict", "reason", "agent_can_mend", "task", "run", "contract", "folder")
+_ESSENTIALS = (
+    *("verdict", "reason", "agent_can_mend", "override", "proposal", "level"),
+    *("task", "run", "contract", "loop", "folder", "code"),
+)
 _WORTH_REMEMBERING = 256 * wording.KB
 
 
@@ -43,8 +41,17 @@ class Finding:
     faults: list[Fault]
 
     @property
-    def is_accepted(self) -> bool:
-        return not self.faults and self.signed("verdict") == "accepted"
+    def says_done(self) -> bool:
+        """By its verdict or by a person's override."""
+        return self.signed("verdict") == "accepted" or bool(self.signed("override"))
+
+    @property
+    def is_from_stranger(self) -> bool:
+        return any(fault.what == "signer" for fault in self.faults)
+
+    @property
+    def counts(self) -> bool:
+        return self.says_done and not self.faults
 
     def signed(self, name: str) -> Any:
         return (self.predicate or {}).get(name)
@@ -64,12 +71,32 @@ class Verifier:
         finding = self.alone(receipts[-1])
         if finding.predicate is None:
             return finding
-        faults = _contract_faults(finding.predicate, task) + self._file_faults(finding.predicate)
+        faults = self._contract_faults(finding.predicate, task) + self._file_faults(
+            finding.predicate
+        )
         if self._is_another_task(task, finding):
             title = finding.signed("task")["title"]
             cause = f"Its `id` and receipt are those of {title}, which had another title and brief."
             faults.insert(0, Fault("contract", cause))
         return Finding(finding.receipt, finding.predicate, finding.faults + faults)
+
+    def _contract_faults(self, predicate: Predicate, task: Task) -> list[Fault]:
+        signed, present = predicate["contract"], task.contract
+        changed = [n for n in sorted({*signed, *present}) if signed.get(n) != present.get(n)]
+        if "loop" in changed and task.loop and predicate["loop"]:
+            changed = [
+                n for n in changed if n != "loop" or not self._is_renamed(predicate["loop"], task)
+            ]
+        names = wording.listed([f"`{name}`" for name in changed])
+        return [Fault("contract", f"The contract was changed ({names}).")] if changed else []
+
+    def _is_renamed(self, signed: Predicate, task: Task) -> bool:
+        """It is the signed loop if its old name is free and its goal the same."""
+        resolver, links = Resolver(self._hive.vault.index), (task.loop, f"[[{signed['title']}]]")
+        present, former = (resolver.resolve(link or "", Kind.LOOP, task.note) for link in links)
+        return bool(
+            present and not former and present.properties.get("goal") == signed["rules"].get("goal")
+        )
 
     def _is_another_task(self, task: Task, finding: Finding) -> bool:
         """A reworded copy whose original has gone. A rename keeps most of the brief's words."""
@@ -120,34 +147,20 @@ class Verifier:
             return None, [
                 Fault("receipt", f"The receipt was altered: {receipt.problems[0].cause}.")
             ]
-        body = self._hive.vault.body(receipt)
-        seal = _SEAL.match(body, max(body.rfind(f"\n{SEAL_CALLOUT}") + 1, 0))
+        body, keys = self._hive.vault.body(receipt), [*self._trusted, *self._published]
         try:
-            envelope = Envelope.parse(seal[1] if seal else "")
-        except ValueError:
-            return None, [Fault("receipt", "The receipt's signed statement is missing or damaged.")]
-        signer = envelope.signer([*self._trusted, *self._published])
-        if not seal or signer is None:
-            cause = "The receipt's signature fits no known key: it was altered or forged."
-            return None, [Fault("receipt", cause)]
+            signer, predicate, alterations = open_seal(receipt.properties, body, keys)
+        except Broken as error:
+            return None, [Fault("receipt", str(error))]
         if signer not in self._trusted:
             cause = (
                 f"The receipt was signed by {self._published[signer]}, which this machine does not "
                 f"trust. If you do, add {signer} to {self._hive.machine.keys.trusted_file}."
             )
             return None, [Fault("signer", cause)]
-        statement = json.loads(envelope.payload)
-        if statement["predicateType"] != PREDICATE_TYPE:
+        if predicate is None:
             return None, [Fault("signer", "A later hivevault wrote the receipt. Upgrade this one.")]
-        predicate = statement["predicate"]
-        faults = [
-            Fault("receipt", f"The receipt's `{name}` was altered: it was signed as {signed}.")
-            for name, signed in predicate["properties"].items()
-            if receipt.properties.get(name) != signed
-        ]
-        if prose_digest(body[: seal.start()] + body[seal.end() :]) != predicate["prose_sha256"]:
-            faults.append(Fault("receipt", "The receipt's text was altered after it was signed."))
-        return predicate, faults
+        return predicate, [Fault("receipt", alteration) for alteration in alterations]
 
     def _file_faults(self, predicate: Predicate) -> list[Fault]:
         if not predicate["folder"] or not predicate["deliverables"]:
@@ -188,11 +201,3 @@ def stored_forms(entry: dict[str, Any]) -> dict[str, str]:
     """The digest of each file that holds a deliverable, by its place in the task's folder."""
     shown = {entry["shown"]: entry["shown_sha256"]} if entry["shown"] else {}
     return {entry["file"]: entry["sha256"], **shown}
-
-
-def _contract_faults(predicate: Predicate, task: Task) -> list[Fault]:
-    signed, present = predicate["contract"], task.contract
-    changed = [f"`{n}`" for n in sorted({*signed, *present}) if signed.get(n) != present.get(n)]
-    if not changed:
-        return []
-    return [Fault("contract", f"The contract was changed ({wording.listed(changed)}).")]

@@ -27,16 +27,20 @@ class Stopped(Exception):
 
 
 @dataclass(frozen=True)
-class Finished:
+class Exit:
     ending: Ending
     exit_code: int
-    stdout: bytes
-    stderr: bytes
-    seconds: float
 
     @property
     def succeeded(self) -> bool:
         return self.ending == "exited" and self.exit_code == 0
+
+
+@dataclass(frozen=True)
+class Finished(Exit):
+    stdout: bytes
+    stderr: bytes
+    seconds: float
 
 
 def describe(ending: Ending, exit_code: int, timeout: float) -> str:
@@ -110,15 +114,15 @@ def await_gone(pid_descriptor: int) -> None:
     waiter.poll()
 
 
-def end_strays(run_ids: Collection[str]) -> None:
-    """Kill what these runs started, wherever it has got to."""
+def end_strays(variable: str, values: Collection[str]) -> None:
+    """Kill each process that has one of these values in its environment."""
     import psutil
 
     for _ in range(50):
         strays = [
             process
             for process in psutil.process_iter(["environ"])
-            if (process.info["environ"] or {}).get(RUN_VARIABLE) in run_ids
+            if (process.info["environ"] or {}).get(variable) in values
         ]
         if not strays:
             return

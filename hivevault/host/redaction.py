@@ -14,6 +14,8 @@ from hivevault.host import archives
 _SHORTEST = 6
 # Settings that people pass beside their keys. Redacting `production` would only spoil the work.
 _PLAIN_NAME = re.compile(r"(^|_)(ENV|MODE|MODEL|REGION|LEVEL|USER|HOST|PORT|BASE_URL|TZ|LANG)$")
+# A login that an earlier run was lent is no longer known by value.
+_LOGIN_TOKEN = re.compile(rb"sk-ant-o[a-z]t\d\d-[\w-]{40,}")
 
 
 class Redactor:
@@ -26,10 +28,14 @@ class Redactor:
         }
         self._forms = sorted(forms.items(), key=lambda pair: -len(pair[0]))
 
+    @property
+    def knows_secrets(self) -> bool:
+        return bool(self._forms)
+
     def data(self, data: bytes) -> bytes:
         for form, mark in self._forms:
             data = data.replace(form, mark)
-        return data
+        return _LOGIN_TOKEN.sub(b"[redacted login]", data)
 
     def finds_secret_in(self, data: bytes) -> bool:
         """Also inside an archive."""

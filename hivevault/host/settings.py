@@ -2,7 +2,8 @@
 
 import os
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hivevault.errors import Refusal
@@ -14,6 +15,8 @@ class MachineSettings:
     sandbox: bool = True
     read: tuple[str, ...] = ()
     write: tuple[str, ...] = ()
+    projects: Mapping[str, str] = field(default_factory=dict)
+    """This machine's checkout of a project, by the project's title."""
 
     @classmethod
     def load(cls, file: Path) -> "MachineSettings":
@@ -27,9 +30,15 @@ class MachineSettings:
         read, write = (_paths(file, name, typed.pop(name, [])) for name in ("read", "write"))
         if not isinstance(sandbox, bool):
             raise Refusal(f"{file}: `sandbox` must be true or false, without quotes.")
+        projects = typed.pop("projects", {})
+        if not isinstance(projects, dict):
+            raise Refusal(f'{file}: write [projects], then lines such as Shop = "~/code/shop".')
+        projects = {title: _paths(file, title, [path])[0] for title, path in projects.items()}
         if typed:
-            raise Refusal(f"{file}: `{min(typed)}` is no setting. Use sandbox, read or write.")
-        return cls(file, sandbox, read, write)
+            raise Refusal(
+                f"{file}: `{min(typed)}` is no setting. Use sandbox, read, write or projects."
+            )
+        return cls(file, sandbox, read, write, projects)
 
 
 def _paths(file: Path, name: str, typed: object) -> tuple[str, ...]:

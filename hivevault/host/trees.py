@@ -68,6 +68,36 @@ def copy(source: Path, target: Path, limit: Limit, *, dot_names: bool = True) ->
             os.utime(f"{target}/{path}", ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
+def put(root: Path, path: str, data: bytes | None) -> None:
+    """Write or, with None, remove one file. A link on the way is removed, not followed."""
+    target = root
+    for part in path.split("/")[:-1]:
+        target /= part
+        if target.is_symlink() or not target.is_dir():
+            if data is None:
+                return
+            remove(target)
+            target.mkdir()
+    target = root / path
+    was_executable = not target.is_symlink() and os.access(target, os.X_OK)
+    remove(target)
+    if data is not None:
+        target.write_bytes(data)
+        if was_executable or data.startswith(b"#!"):
+            target.chmod(0o755)
+
+
+def read(root: Path, path: str, most_bytes: int) -> bytes | None:
+    """An ordinary file that is really inside `root` and not too large, or else None."""
+    file = root / path
+    try:
+        if Path(os.path.realpath(file)) == file and file.is_file():
+            return file.read_bytes() if file.stat().st_size <= most_bytes else None
+    except (OSError, ValueError):
+        pass
+    return None
+
+
 def remove(path: Path) -> None:
     try:
         if stat.S_ISDIR(path.lstat().st_mode):

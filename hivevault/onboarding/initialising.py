@@ -9,7 +9,8 @@ from hivevault.errors import Refusal
 from hivevault.host.machine import Machine
 from hivevault.resources import EXAMPLE_VAULT, TEMPLATES
 from hivevault.runtimes import RUNTIMES
-from hivevault.sync.repository import GitError, Repository
+from hivevault.sync.git import GitError
+from hivevault.sync.repository import Repository
 from hivevault.vault import editing
 from hivevault.vault.layout import HIVE, Kind, is_vault
 from hivevault.vault.writing import Writer
@@ -92,7 +93,7 @@ def _start_history(root: Path, machine: Machine) -> str:
     try:
         if not repository.holds_hive():
             if (root / ".git").exists():
-                repository.git("rev-parse", "--git-dir")
+                repository.run("rev-parse", "--git-dir")
                 return f"Git ignores {HIVE}/, so nothing will be committed. See .gitignore."
             git_dir = _git_dir_outside_sync(root, machine)
             repository.create(git_dir)

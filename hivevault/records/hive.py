@@ -1,5 +1,6 @@
 """A vault together with the machine that it is opened on."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -47,12 +48,14 @@ class Hive:
             )
         return settings
 
-    def runs_of(self, task_id: str | None) -> "list[Run]":
-        """Oldest first."""
+    def runs_of(
+        self, task_id: str | None, roles: Container[str] = ("work", "check")
+    ) -> "list[Run]":
+        """Oldest first. The roles that decide a task's life, unless others are named."""
         from hivevault.records.run import Run
 
         notes = self.vault.index.owned_by(Kind.RUN, task_id) if task_id else []
-        runs = [Run.of(note) for note in notes if not note.problems]
+        runs = [run for n in notes if not n.problems and (run := Run.of(n)).role in roles]
         return sorted(runs, key=lambda run: (run.number, run.status != "running", run.id))
 
     def receipts_of(self, task_id: str | None) -> list[Note]:

@@ -5,6 +5,7 @@ from typing import ClassVar, Self
 
 from hivevault.vault import schemas
 from hivevault.vault.layout import Kind
+from hivevault.vault.links import wikilink
 from hivevault.vault.note import Note
 
 
@@ -18,12 +19,17 @@ class Record:
     @classmethod
     def of(cls, note: Note) -> Self:
         values = {**schemas.defaults(cls.kind), **note.properties}
-        known = schemas.rules(cls.kind).keys() & cls.__dataclass_fields__.keys()
+        known = schemas.rules(cls.kind).keys() & cls.__dataclass_fields__.keys() - {"kind"}
         return cls(note=note, **{name: values[name] for name in known if name in values})
 
     @property
     def title(self) -> str:
         return self.note.title
+
+    @property
+    def link(self) -> str | None:
+        """By full path, as the vault may have other notes of that name. Some names allow none."""
+        return None if set(self.path) & set("#|^[]\n") else wikilink(self.path, self.title)
 
     @property
     def path(self) -> str:

@@ -1,5 +1,6 @@
 """One go of one agent at one task."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +9,10 @@ from hivevault.records.task import Verdict
 from hivevault.vault.layout import Kind
 from hivevault.vault.scanning import digest_of
 
-RunStatus = Literal["running", "finished", "failed", "cancelled", "interrupted"]
+RunStatus = Literal["running", "finished", "blocked", "failed", "cancelled", "interrupted"]
+Role = Literal["work", "review", "check", "merge"]
+# An interruption costs no attempt, yet a task that takes hivevault down must not do so for ever.
+MAX_INTERRUPTIONS = 10
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -20,6 +24,11 @@ class Run(Record):
     task_id: str
     number: int
     attempt: int
+    role: Role
+    proposal_id: str | None = None
+    options: Sequence[str] = ()
+    base: str | None = None
+    commit: str | None = None
     interruptions: int = 0
     task: str = ""
     agent: str = ""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from hivevault.records.record import Record
-from hivevault.vault import durations
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import name_in
 
@@ -15,6 +14,9 @@ Verdict = Literal[
     "accepted", "rejected", "needs-evidence", "abstained", "evaluation-error", "unobserved"
 ]
 STATUSES: tuple[Status, ...] = get_args(Status)
+UNDER_WAY = {"status": "working", **dict.fromkeys(["verdict", "receipt", "waiting_on", "proposal"])}
+# Someone says that it is done, and hivevault has yet to look.
+TO_BE_CHECKED = {**UNDER_WAY, "verdict": "unobserved"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -34,6 +36,10 @@ class Task(Record):
     due: str | None = None
     attachments: Sequence[str] = ()
     checks: Sequence[str] = ()
+    hidden_checks: Sequence[str] = ()
+    hidden_files: Sequence[str] = ()
+    risk: Literal["low", "high"] | None = None
+    proposal: str | None = None
     deliverables: Sequence[str] = ()
     loop: str | None = None
     project: str | None = None
@@ -47,22 +53,23 @@ class Task(Record):
         """The parts that are set, by value, so that reformatting the note changes nothing."""
         parts = {
             "checks": list(self.checks),
+            "hidden_checks": list(self.hidden_checks),
             "deliverables": sorted(set(self.deliverables)),
             "review": self.review,
-            "loop": self.loop and name_in(self.loop[2:-2]),
+            "loop": self.loop and name_in(self.loop[2:-2]).replace("-", " "),
         }
         return {name: value for name, value in parts.items() if value}
 
     def sparing(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """`changes`, and a new name for what a person typed under a name that hivevault uses."""
-        # hivevault never writes these two without a verdict.
-        typed = {} if self.verdict else {"waiting_on": self.waiting_on, "receipt": self.receipt}
+        # hivevault never writes these two without a verdict or a proposal.
+        typed = (
+            {}
+            if self.verdict or self.proposal
+            else {"waiting_on": self.waiting_on, "receipt": self.receipt}
+        )
         kept = {f"my_{n}": v for n, v in typed.items() if v and changes.get(n, v) != v}
         return {**changes, **kept}
-
-    @property
-    def timeout_seconds(self) -> float:
-        return durations.seconds(self.timeout)
 
     @property
     def is_finished(self) -> bool:

@@ -37,6 +37,10 @@ class Input:
 class Brief:
     sections: Sequence[Section]
     inputs: Sequence[Input] = ()
+    hidden_inputs: Sequence[Input] = ()
+    """For hidden checks only."""
+    withheld: Sequence[str] = ()
+    """Vault paths that no `read` grant may show, as they hold hidden checks."""
     unresolved: Sequence[str] = ()
     """Links in the task that lead nowhere."""
 

@@ -1,8 +1,8 @@
 """Runs an agent, or a check, in the sandbox and returns what it said, free of secrets."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 
@@ -12,16 +12,18 @@ from hivevault.host import processes
 from hivevault.host.machine import Machine
 from hivevault.host.redaction import Redactor
 from hivevault.host.sandbox.base import Job, Sandbox
+from hivevault.host.sandbox.toolchains import is_within
 from hivevault.records.agent import Agent
 from hivevault.runs.brief import Brief
 from hivevault.runs.folders import RunFolder
 from hivevault.runtimes import RUNTIMES
 from hivevault.runtimes.base import Context, Failure, Invocation, Report
 from hivevault.vault.inert import printable
+from hivevault.vault.layout import HIVE
 
 MAX_ANSWER = 100_000
 MAX_EXCERPT = 4_000
-_MAX_COMMANDS = 200
+_MAX_COMMANDS = 1000
 _ERRAND_TIMEOUT = 120
 # Plugins keep API keys in .obsidian, and .git holds every note that was ever committed.
 _NEVER_READ = (".git", ".obsidian", ".trash")
@@ -40,17 +42,11 @@ def lacks(agent: Agent, machine: Machine, vault_root: Path) -> str | None:
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class Excerpt(processes.Exit):
     """How a command ended, with both ends of its output."""
 
-    ending: processes.Ending
-    exit_code: int
     seconds: float
     output: str
-
-    @property
-    def succeeded(self) -> bool:
-        return self.ending == "exited" and self.exit_code == 0
 
 
 @dataclass(frozen=True)
@@ -60,8 +56,17 @@ class Work:
     """Its output is the agent's standard error."""
 
 
+@dataclass(frozen=True)
+class Place:
+    workspace: Path
+    home: Path
+    variables: Mapping[str, str] = field(default_factory=dict)
+    writable: Sequence[str] = ()
+    is_read_only: bool = False
+
+
 class Execution:
-    """One run's use of the sandbox. It lives in the run's thread and never opens the index."""
+    """One run's use of the sandbox. It lives in the run's threads and never opens the index."""
 
     def __init__(
         self,
@@ -74,57 +79,92 @@ class Execution:
         self.sandbox = sandbox
         self.folder = folder
         self.redactor = Redactor({})
+        self._secrets: dict[str, str] = {}
         self._machine = machine
         self._vault_root = vault_root
         self._stop = stop
 
-    def agent(self, agent: Agent, role: str, title: str, brief: Brief, timeout: float) -> Work:
-        """Raises Refusal if the agent could not be started, and Stopped."""
-        runtime, home = RUNTIMES[agent.runtime], self.folder.scratch / f"{role}-home"
+    def guard_secrets_of(self, agent: Agent) -> dict[str, str]:
+        """From now on they are redacted. Gives them by name."""
         granted = {name: self._machine.secrets.get(name) or "" for name in agent.env}
-        invocation = runtime.prepare(agent, Context(self._machine, home, timeout, self._errand))
-        self.redactor = Redactor({**granted, **invocation.login})
+        self._guard(granted)
+        return granted
+
+    def agent(
+        self, agent: Agent, role: str, title: str, brief: Brief, place: Place, timeout: float
+    ) -> Work:
+        """Raises Refusal if the agent could not be started, and Stopped."""
+        runtime, granted = RUNTIMES[agent.runtime], self.guard_secrets_of(agent)
+        invocation = runtime.prepare(
+            agent, Context(self._machine, place.home, timeout, self._errand)
+        )
+        self._guard(invocation.login)
         own = {"HIVEVAULT_ROLE": role, "HIVEVAULT_TASK": title}
         own |= {"HIVEVAULT_VAULT": str(self._vault_root)} if agent.read else {}
-        variables = {**invocation.variables, **granted, **invocation.login, **own}
+        readable, hidden = self._vault_view(agent, brief)
         job = replace(
-            self._job(invocation, home, timeout, variables),
+            self._job(invocation.argv, place, timeout),
+            variables={**invocation.variables, **granted, **invocation.login, **own},
             stdin=brief.text.encode(),
-            readable=[os.path.realpath(self._vault_root / folder) for folder in agent.read],
-            hidden=[str(self._vault_root / name) for name in _NEVER_READ],
+            readable=readable,
+            hidden=hidden,
         )
         finished = self._run(job, f"{agent.title} ({role})")
         report = runtime.report(finished)
         failure = report.failure
         report = Report(
-            answer=self._tidy(report.answer, MAX_ANSWER),
-            failure=failure and Failure(failure.kind, self._tidy(failure.detail, 300)),
+            answer=self.tidy(report.answer, MAX_ANSWER),
+            failure=failure and Failure(failure.kind, self.tidy(failure.detail, 300)),
             cost=agent.cost_per_run if report.cost is None else report.cost,
             tokens=report.tokens,
-            commands=[self._tidy(command, 500) for command in report.commands[:_MAX_COMMANDS]],
+            commands=[(self.tidy(c, 2000), ok) for c, ok in report.commands[-_MAX_COMMANDS:]],
         )
         return Work(report, self._excerpt(finished, finished.stderr))
 
-    def check(self, command: str, timeout: float) -> Excerpt:
-        """A check gets no secret and sees no part of the vault."""
+    def command(self, command: str, place: Place, timeout: float) -> tuple[Excerpt, bytes]:
+        """Also gives the whole raw output. It gets no secret and sees no part of the vault."""
         # Of several lines, each must succeed, not only the last.
         options = "-ec" if "\n" in command else "-c"
-        shell = Invocation(["/bin/sh", "-c", f'exec /bin/sh {options} "$1" 2>&1', "sh", command])
-        job = self._job(shell, self.folder.scratch / "check-home", timeout, {})
-        finished = self._run(job, f"check: {command}")
-        return self._excerpt(finished, finished.stdout)
+        argv = ["/bin/sh", "-c", f'exec /bin/sh {options} "$1" 2>&1', "sh", command]
+        finished = self._run(self._job(argv, place, timeout), command)
+        return self._excerpt(finished, finished.stdout), finished.stdout
+
+    def tidy(self, text: str, most: int) -> str:
+        """Redacts before it clips, so that no cut leaves half a secret."""
+        return wording.clipped(self.redactor.text(printable(text)).strip(), most)
+
+    def _vault_view(self, agent: Agent, brief: Brief) -> tuple[list[str], list[str]]:
+        def real(paths: Iterable[str | Path]) -> list[str]:
+            return [os.path.realpath(self._vault_root / path) for path in paths]
+
+        granted, withheld = real(agent.read), real(brief.withheld)
+        hidden = [path for path in withheld + real(_NEVER_READ) if os.path.exists(path)]
+        (hive,) = real([HIVE])
+        if withheld and any(is_within(hive, folder) for folder in granted):
+            # Entry by entry, so that a folder of records made during the run stays unseen too.
+            granted = [folder for folder in granted if folder != hive] + real(
+                Path(hive).glob("[!.]*")
+            )
+            hidden.append(hive)
+        return [path for path in granted if not any(is_within(path, w) for w in withheld)], hidden
+
+    def _guard(self, secrets: Mapping[str, str]) -> None:
+        self._secrets |= secrets
+        self.redactor = Redactor(self._secrets)
 
     def _errand(self, invocation: Invocation, home: Path) -> processes.Finished:
-        job = self._job(invocation, home, _ERRAND_TIMEOUT, invocation.variables)
         (home / "empty").mkdir(parents=True, exist_ok=True)
+        place = Place(home / "empty", home, invocation.variables)
         # Never stopped half-way: a login that was renewed and not saved would be lost.
-        return self.sandbox.run(replace(job, workspace=home / "empty"), Event())
+        return self.sandbox.run(self._job(invocation.argv, place, _ERRAND_TIMEOUT), Event())
 
-    def _job(
-        self, invocation: Invocation, home: Path, timeout: float, variables: Mapping[str, str]
-    ) -> Job:
-        run_id, workspace = self.folder.path.name, self.folder.workspace
-        return Job(invocation.argv, run_id, workspace, home, timeout, variables=variables)
+    def _job(self, argv: Sequence[str], place: Place, timeout: float) -> Job:
+        return Job(
+            *(argv, self.folder.path.name, place.workspace, place.home, timeout),
+            variables=place.variables,
+            writable=place.writable,
+            is_read_only=place.is_read_only,
+        )
 
     def _run(self, job: Job, heading: str) -> processes.Finished:
         if self._stop.is_set():
@@ -132,13 +172,9 @@ class Execution:
         if any(len(word) > 100_000 for word in job.argv):
             raise Refusal("The command is over the limit of 100,000 characters. Use a script.")
         with self.folder.log.open("ab", buffering=0) as log:
-            log.write(f"\n=== {heading} ===\n".encode())
+            log.write(f"\n=== {heading} ===\n".encode(errors="replace"))
             return self.sandbox.run(job, self._stop, log)
 
     def _excerpt(self, finished: processes.Finished, output: bytes) -> Excerpt:
-        text = self._tidy(output.decode(errors="replace"), MAX_EXCERPT)
+        text = self.tidy(output.decode(errors="replace"), MAX_EXCERPT)
         return Excerpt(finished.ending, finished.exit_code, round(finished.seconds, 3), text)
-
-    def _tidy(self, text: str, most: int) -> str:
-        """Redacts before it clips, so that no cut leaves half a secret."""
-        return wording.clipped(self.redactor.text(printable(text)).strip(), most)

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from hivevault import wording
 from hivevault.host.clock import timestamp
-from hivevault.records.agent import Agent
 from hivevault.records.hive import Hive
 from hivevault.records.run import Run, RunStatus
 from hivevault.records.task import Task
@@ -13,7 +12,6 @@ from hivevault.runs.execution import Work
 from hivevault.vault import markdown
 from hivevault.vault.inert import inert, inert_line
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import wikilink
 from hivevault.vault.names import name_with_id, new_id
 
 _CALLOUTS = {"accepted": "success", "rejected": "failure", "failed": "failure"}
@@ -26,36 +24,37 @@ class Closing(NamedTuple):
     text: str
 
 
-def begin(
-    hive: Hive, task: Task, task_id: str, agent: Agent, own: dict[str, Any], brief: Brief
-) -> Run:
+def begin(hive: Hive, task: Task, task_id: str, own: dict[str, Any], brief: Brief) -> Run:
+    """`own` has the properties that only the caller knows, such as the agent and the attempt."""
     run_id, started = new_id("r"), timestamp()
-    earlier = [run.note for run in hive.runs_of(task_id)] + hive.receipts_of(task_id)
     properties = {
         "id": run_id,
         "status": "running",
-        "task": link_to(task),
+        "task": task.link,
         "task_id": task_id,
-        "agent": link_to(agent),
         "machine": hive.machine.name,
-        "number": 1 + max((note.properties.get("number", 0) for note in earlier), default=0),
+        "number": next_number(hive, task_id),
         **own,
         "started": started,
     }
-    path = f"{Kind.RUN}/{started[:7]}/{name_with_id(task.title, run_id)}.md"
     names = inert_line(wording.listed(brief.unresolved))
     warning = markdown.callout("warning", f"The brief links to {names}, which the vault lacks")
+    path = path_of(task.title, run_id, started)
     return Run.of(hive.vault.create(path, properties, f"{warning}\n\n" if names else ""))
 
 
-def link_to(record: Task | Agent) -> str | None:
-    """By full path, as the vault may have other notes of that name. Some names cannot be linked."""
-    if set(record.path) & set("#|^[]\n"):
-        return None
-    return wikilink(record.path, record.title)
+def path_of(title: str, run_id: str, started: str) -> str:
+    return f"{Kind.RUN}/{started[:7]}/{name_with_id(title, run_id)}.md"
 
 
-def closing(status: RunStatus, reason: str, work: Work | None = None, **properties: Any) -> Closing:
+def next_number(hive: Hive, task_id: str) -> int:
+    earlier = hive.vault.index.owned_by(Kind.RUN, task_id) + hive.receipts_of(task_id)
+    return int(1 + max((note.properties.get("number", 0) for note in earlier), default=0))
+
+
+def closing(
+    status: RunStatus, reason: str, work: Work | None = None, recap: str = "", **properties: Any
+) -> Closing:
     outcome = properties.get("verdict", status)
     parts = [headline(outcome, reason)]
     if "receipt" in properties:
@@ -64,8 +63,8 @@ def closing(status: RunStatus, reason: str, work: Work | None = None, **properti
         cost = work.report.cost
         properties |= {"cost": cost and round(cost, 6), "tokens": work.report.tokens}
         parts += _account_of(work)
-    ended = {"status": status, "finished": timestamp(), "reason": inert_line(reason, 500)}
-    return Closing(ended | properties, "\n\n".join(parts) + "\n")
+    ended = {"status": status, "finished": timestamp(), "reason": inert_line(reason, 1000)}
+    return Closing(ended | properties, "\n\n".join(filter(None, [*parts, recap])) + "\n")
 
 
 def headline(outcome: str, reason: str) -> str:
@@ -84,7 +83,9 @@ def _account_of(work: Work) -> list[str]:
         parts.append(markdown.callout("quote", "The agent's answer", inert(work.report.answer)))
     if commands := work.report.commands:
         title = f"The agent ran {wording.counted(len(commands), 'command')}"
-        parts.append(quoted_output(title, "\n".join(commands)))
+        parts.append(
+            quoted_output(title, wording.clipped("\n".join(c for c, _ in commands), 20_000))
+        )
     if work.process.output:
         parts.append(quoted_output("Standard error", work.process.output))
     return parts

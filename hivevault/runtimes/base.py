@@ -38,13 +38,14 @@ class Failure:
 
 @dataclass(frozen=True)
 class Report:
-    """What the program said of its run. None of it is evidence."""
+    """What the program said of its run."""
 
     answer: str
     failure: Failure | None = None
     cost: float | None = None
     tokens: int | None = None
-    commands: Sequence[str] = ()
+    commands: Sequence[tuple[str, bool]] = ()
+    """The shell commands that the runtime ran, each with whether it succeeded."""
 
 
 class Runtime(Protocol):

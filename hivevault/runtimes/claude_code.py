@@ -50,7 +50,7 @@ class ClaudeCode:
 
     def report(self, finished: Finished) -> Report:
         result: dict[str, Any] = {}
-        error, last_words, commands = "", "", []
+        error, last_words, asked, commands = "", "", {}, []
         for event in events(finished.stdout):
             if event.get("type") == "result":
                 result = event
@@ -59,7 +59,11 @@ class ClaudeCode:
                 for block in pick(event, list, "message", "content"):
                     last_words = pick(block, str, "text") or last_words
                     if pick(block, str, "name") == "Bash":
-                        commands.append(pick(block, str, "input", "command"))
+                        asked[pick(block, str, "id")] = pick(block, str, "input", "command")
+            elif event.get("type") == "user":
+                for block in pick(event, list, "message", "content"):
+                    if command := asked.pop(pick(block, str, "tool_use_id"), None):
+                        commands.append((command, not pick(block, bool, "is_error")))
         answer = pick(result, str, "result") or last_words
         failure = None
         # A failed request still ends with the subtype "success", so only is_error tells.

@@ -1,1 +1,1 @@
-"""Git: the vault's history."""
+"""Git: the vault's history, and the commits of code tasks."""

@@ -1,6 +1,7 @@
 """Tells which notes git brought, by a pull, merge or checkout, as opposed to typing."""
 
-from hivevault.sync.repository import GitError, Repository
+from hivevault.sync.git import GitError
+from hivevault.sync.repository import Repository
 from hivevault.vault.layout import HIVE
 
 _TAIL_BYTES = 8192
@@ -44,4 +45,4 @@ class Arrivals:
         return self._names("diff", "--name-only", "--relative", "--no-renames", *commits)
 
     def _names(self, *arguments: str) -> set[str]:
-        return set(self._repository.git(*arguments, "-z", "--", HIVE).split("\0")) - {""}
+        return set(self._repository.run(*arguments, "-z", "--", HIVE).split("\0")) - {""}

@@ -12,7 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from hivevault import wording
-from hivevault.vault import links, scanning, schemas
+from hivevault.vault import links, markdown, scanning, schemas
 from hivevault.vault.index import Index
 from hivevault.vault.layout import Kind, kind_of
 from hivevault.vault.names import fold, title_of
@@ -122,7 +122,7 @@ def _update(index: Index, root: str, file: str, written: str | None) -> Note | N
     column = ours.get("status")
     if column is None and not reading.problems:
         column = schemas.defaults(kind).get("status")
-    essence = _essence(reading)
+    essence = _essence(kind, reading)
     if earlier and not data:
         # An editor that saves in place empties the file first. Compare across that instant.
         essence = earlier.essence
@@ -130,7 +130,7 @@ def _update(index: Index, root: str, file: str, written: str | None) -> Note | N
         index.db.execute("DELETE FROM written WHERE path = ?", [path])
         changed_at = 0
     elif earlier and data and earlier.essence == essence and not reading.problems:
-        changed_at = 0 if earlier.status != column else earlier.typed_at
+        changed_at = 0 if earlier.status != column or kind is Kind.PROPOSAL else earlier.typed_at
     replaced = _forget(index, path) if earlier else None
     name = fold(title_of(path))
     body_length = 0 if reading.body.isspace() else len(reading.body)
@@ -161,10 +161,13 @@ def _reader() -> Callable[[str, Kind, bytes], Reading]:
     return read
 
 
-def _essence(reading: Reading) -> int | None:
-    """A checksum of everything but the status, by value, since Obsidian reformats as it saves."""
-    rest = sorted(item for item in reading.properties.items() if item[0] != "status")
-    return zlib.crc32(reading.body.encode().replace(b"\r", b""), zlib.crc32(repr(rest).encode()))
+def _essence(kind: Kind, reading: Reading) -> int | None:
+    """A checksum of all but the status and a decision. By value, since Obsidian reformats."""
+    rest = sorted(
+        item for item in reading.properties.items() if item[0] not in ("status", "ticked")
+    )
+    body = markdown.unticked(reading.body) if kind is Kind.PROPOSAL else reading.body
+    return zlib.crc32(body.encode().replace(b"\r", b""), zlib.crc32(repr(rest).encode()))
 
 
 def _add_text_and_links(

@@ -36,21 +36,26 @@ def links_in(properties: Mapping[str, Any], name: str) -> list[str]:
 
 def name_in(target: str) -> str:
     """The folded last part of a target or path: every file it could mean has this name."""
-    name = target.rstrip("/").rpartition("/")[2]
+    name = _without_skill_file(target).rstrip("/").rpartition("/")[2]
     return fold(name[:-3] if is_note(name) else name)
 
 
 def best_match(target: str, source: str, paths: Iterable[str]) -> str | None:
     """Of files with the target's name: the exact path, the source's folder, the shortest path."""
-    wanted = fold(target.strip("/"))
+    wanted = fold(_without_skill_file(target).strip("/"))
     beside = posixpath.normpath(posixpath.join(fold(posixpath.dirname(source)), wanted))
     ranked = []
     for path in paths:
-        stem = fold(path.removesuffix("/SKILL.md"))
+        stem = fold(_without_skill_file(path))
         stem = stem[:-3] if is_note(stem) else stem
         if stem in (wanted, beside) or stem.endswith("/" + wanted):
             ranked.append((stem != wanted, stem != beside, len(path), path))
     return min(ranked)[-1] if ranked else None
+
+
+def _without_skill_file(path: str) -> str:
+    """A skill is named by its folder, and Obsidian can link only to the file in it."""
+    return path.removesuffix("/SKILL.md").removesuffix("/SKILL")
 
 
 def unlinked(text: str) -> str:

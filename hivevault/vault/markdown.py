@@ -37,6 +37,17 @@ def link_targets(text: str) -> list[str]:
     return [target for target in dict.fromkeys(targets) if target]
 
 
+def ticked_boxes(text: str) -> list[str]:
+    """The labels of ticked boxes, outside quotes and code. As in Obsidian, any mark is a tick."""
+    tokens = _parser(inline=False).parse(text) if re.search(r"\[[^ \]]\]", text) else []
+    items = (token.content for token in tokens if token.type == "inline" and token.level == 3)
+    return [found[1].strip() for item in items if (found := re.match(r"\[[^ \]]\] +(.+)", item))]
+
+
+def unticked(text: str) -> str:
+    return re.sub(r"(?m)^([-*+] )\[.\]", r"\1[ ]", text)
+
+
 def fenced(text: str, info: str = "text") -> str:
     """A code block that nothing in `text` can close."""
     fence = "`" * max(3, _longest_backticks(text) + 1)

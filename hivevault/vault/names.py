@@ -49,3 +49,8 @@ def safe_title(text: str, most_bytes: int = 200) -> str:
 def name_with_id(title: str, note_id: str) -> str:
     """For a record of something: readable, and unique in the vault."""
     return f"{safe_title(title, 100)} {note_id}".strip()
+
+
+def slug(title: str) -> str:
+    """For a branch's name."""
+    return "-".join(re.findall(r"[a-z0-9]+", fold(title)))[:40].strip("-") or "task"

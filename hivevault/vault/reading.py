@@ -30,6 +30,10 @@ def read(path: str, kind: Kind, data: bytes) -> Reading:
     except Unreadable as error:
         return Reading({}, [error.at(path)], data.decode(errors="replace"), {})
     reading = _clean_properties(path, kind, parsed)
+    if kind is Kind.PROPOSAL:
+        from hivevault.vault.markdown import ticked_boxes
+
+        reading.properties["ticked"] = ticked_boxes(parsed.body)
     if "onflict" in path and _CONFLICT_COPY.search(path):
         fix = "Move what you need into the original, then delete this copy"
         reading.problems.insert(0, Problem(path, 1, "this is a sync conflict copy", fix))
@@ -86,7 +90,9 @@ def _clean_value(kind: Kind, name: str, typed: Any) -> Any:
     if value is not None and schemas.has_constraints(kind, name):
         hashable = tuple(value) if isinstance(value, list) else value
         if violation := schemas.violation(kind, name, hashable):
-            raise values.Invalid(f"is not allowed: {wording.one_line(violation)}", "Change it")
+            meaning = schemas.rules(kind)[name]["description"]
+            cause = wording.one_line(violation.partition(" does not match")[0])
+            raise values.Invalid(f"is not allowed: {cause}", f"It means: {meaning}")
     return value
 
 

@@ -16,7 +16,11 @@ class Resolver:
     def resolve(self, link: str, kind: Kind, source: Note) -> Note | None:
         """`link` is in clean form."""
         if (link, kind) not in self._candidates:
-            self._candidates[link, kind] = self._index.named(kind, links.name_in(link[2:-2]))
+            name = links.name_in(link[2:-2])
+            found = self._index.named(kind, name)
+            if kind is Kind.LOOP:  # They are also known as `code-fix`.
+                found = found or self._index.named(kind, name.replace("-", " "))
+            self._candidates[link, kind] = found
         notes = self._candidates[link, kind]
         if len(notes) == 1 and "/" not in link:
             return notes[0]

@@ -104,8 +104,11 @@ class Vault:
         changes = {n: v for n, v in changes.items() if note.properties.get(n) != v}
         if not changes and not append:
             return note
-        before = self._data(note)
-        after = edit(before.decode(), changes, append).encode()
+        return self.rewrite(note, edit(self.text(note), changes, append))
+
+    def rewrite(self, note: Note, text: str) -> Note:
+        """Replace a note's whole text. Raises Changed if `note` is out of date."""
+        before, after = self._data(note), text.encode()
         indexing.expect_write(self.index, note.path, after)
         try:
             self.writer.replace(note.path, before, after)

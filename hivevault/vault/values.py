@@ -97,6 +97,12 @@ def _integer(text: str, rule: Rule) -> int:
     return int(text.partition(".")[0])
 
 
+def _number(text: str, rule: Rule) -> float:
+    if not re.fullmatch(r"[-+]?([0-9]{1,18}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", text):
+        raise Invalid("is not a number", "Use digits and a decimal point")
+    return float(text)
+
+
 def _money(text: str, rule: Rule) -> float:
     if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]*)?([eE]-[0-9]{1,2})?|\.[0-9]+", text):
         raise Invalid("is not an amount", "Use digits and a decimal point, as in 0.25")
@@ -168,6 +174,7 @@ _CLEANERS: dict[str, Callable[[str, Rule], Any]] = {
     "link": _link,
     "boolean": _boolean,
     "integer": _integer,
+    "number": _number,
     "money": _money,
     "moment": _date,
     "time-span": _duration,

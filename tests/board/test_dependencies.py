@@ -38,13 +38,13 @@ def test_a_changed_deliverable_releases_nothing(first_done):
         ({"status": "done"}, True),
         ({"status": "archived"}, True),
         ({"status": "ideas"}, False),
-        ({"status": "done", "verdict": "accepted", "checks": ["true"]}, False),
+        ({"status": "done", "verdict": "accepted", "checks": ["false"]}, False),
         ({"status": "archived", "checks": ["true"]}, False),
         ({"status": "archived", "waiting_on": "The agent exited with 1."}, False),
     ],
 )
 def test_what_meets_a_dependency(user, first, is_met):
-    user.agent("echo Done!")
+    user.agent("echo I have done all that was asked.")
     user.task("First", **first)
     user.task("Second", depends_on=["First"])
     user.run("run")
@@ -52,7 +52,7 @@ def test_what_meets_a_dependency(user, first, is_met):
 
 
 def test_cycles_and_broken_links_are_named_and_stop_nothing_else(user):
-    user.agent("echo Done!")
+    user.agent("echo I have done all that was asked.")
     for title, needs in {
         "A": "B",
         "B": "C",

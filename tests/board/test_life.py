@@ -32,9 +32,15 @@ def test_a_ready_task_becomes_checked_work_with_linked_records(user):
 @pytest.mark.parametrize(
     ("command", "contract", "verdict", "reason", "attempts"),
     [
-        ("echo Done!", {"checks": ["echo no; exit 3"]}, "rejected", "exited with 3", 3),
         (
-            "echo Done!",
+            "echo I have done all that was asked.",
+            {"checks": ["echo no; exit 3"]},
+            "rejected",
+            "exited with 3",
+            3,
+        ),
+        (
+            "echo I have done all that was asked.",
             {"deliverables": ["a.md"], "checks": ["false"]},
             "needs-evidence",
             "a.md is missing",
@@ -44,15 +50,27 @@ def test_a_ready_task_becomes_checked_work_with_linked_records(user):
         ("true", {}, "rejected", "no answer", 3),
         ("sleep 99", {"timeout": "200ms"}, "rejected", "timeout of 0.2s", 3),
         (
-            "echo Done!",
+            "echo I have done all that was asked.",
             {"checks": ["sleep 99"], "timeout": "1s", "max_attempts": 1},
             "rejected",
             "timeout",
             1,
         ),
         ("yes", {"max_attempts": 1}, "rejected", "limit of 32 MB", 1),
-        ("echo Done!", {"checks": ["no-such-tool -x"]}, "evaluation-error", "neither installed", 1),
-        ("echo Done!", {"checks": ["if true; then"]}, "evaluation-error", "not valid", 1),
+        (
+            "echo I have done all that was asked.",
+            {"checks": ["no-such-tool -x"]},
+            "evaluation-error",
+            "neither installed",
+            1,
+        ),
+        (
+            "echo I have done all that was asked.",
+            {"checks": ["if true; then"]},
+            "evaluation-error",
+            "not valid",
+            1,
+        ),
         (
             "touch a",
             {"deliverables": ["a"], "checks": ["echo x > a", "grep x a"]},
@@ -61,13 +79,13 @@ def test_a_ready_task_becomes_checked_work_with_linked_records(user):
             1,
         ),
         (
-            "echo Done!",
+            "echo I have done all that was asked.",
             {"checks": ["false\ntrue"], "max_attempts": 1},
             "rejected",
             "exited with 1",
             1,
         ),
-        ("echo Done!", {"review": True}, "needs-evidence", "review", 1),
+        ("echo I have done all that was asked.", {"review": True}, "needs-evidence", "review", 1),
     ],
 )
 def test_work_that_does_not_pass_comes_to_the_person(
@@ -101,7 +119,7 @@ def test_a_retry_is_told_what_failed_and_carries_on_from_its_files(user):
 
 @pytest.mark.parametrize("column", ["ready", "working"])
 def test_moving_a_task_back_gives_it_fresh_attempts(user, column):
-    user.agent("echo Done!")
+    user.agent("echo I have done all that was asked.")
     user.task(checks=["false"], max_attempts=2)
     for _ in range(2):
         user.run("run")
@@ -112,7 +130,7 @@ def test_moving_a_task_back_gives_it_fresh_attempts(user, column):
 
 def test_tasks_run_by_priority_then_due_date(user):
     user.settings(max_runs=1)
-    user.agent("echo Done!")
+    user.agent("echo I have done all that was asked.")
     user.task("F", priority="low")
     user.task("E")
     user.task("D", due="2027-03-01")
@@ -140,10 +158,10 @@ def test_no_more_than_max_runs_work_at_once(user):
 
 def test_routing_prefers_a_specialist_and_never_swaps_an_assignee(user):
     user.write("People/Ada.md", "Another Ada.")
-    user.agent("echo Ada")
-    user.agent("echo Bo", name="Bo", specialties=["tax returns"])
-    user.agent("echo Cy", name="Cy", specialties=["review"])
-    user.agent("echo Di", name="Di", machine="elsewhere")
+    user.agent("echo Ada has done all that was asked.")
+    user.agent("echo Bo has done all that was asked.", name="Bo", specialties=["tax returns"])
+    user.agent("echo Cy has done all that was asked.", name="Cy", specialties=["review"])
+    user.agent("echo Di has done all that was asked.", name="Di", machine="elsewhere")
     user.task("Plain", body="Please review this.")
     user.task("Special", body="Do my tax returns.")
     user.task("Assigned", body="Do my tax returns.", assignee="ada")
@@ -152,7 +170,11 @@ def test_routing_prefers_a_specialist_and_never_swaps_an_assignee(user):
 
     user.run("run")
 
-    assert [user.answer(t) for t in ("Plain", "Special", "Assigned")] == ["Ada", "Bo", "Ada"]
+    assert [user.answer(t).split()[0] for t in ("Plain", "Special", "Assigned")] == [
+        "Ada",
+        "Bo",
+        "Ada",
+    ]
     assert "only on [[elsewhere]]" in user.json("why", "Remote")["reason"]
     assert "only on [[server]]" in user.json("why", "Pinned")["reason"]
 
@@ -164,7 +186,7 @@ def test_with_no_agent_a_task_waits_and_says_why(user):
 
 
 def test_a_flat_price_is_recorded(user):
-    user.agent("echo Done!", cost_per_run=0.25)
+    user.agent("echo I have done all that was asked.", cost_per_run=0.25)
     user.task()
     user.run("run")
     assert user.runs()[0]["cost"] == 0.25
@@ -209,7 +231,7 @@ def test_any_title_stays_text(user, title):
 
 
 def test_what_a_person_typed_under_our_property_names_is_kept(user):
-    user.agent("echo Done!", status=["active"], id=["a", "b"])
+    user.agent("echo I have done all that was asked.", status=["active"], id=["a", "b"])
     user.task(waiting_on="Bob to call back", checks=["true"], body="See [[Typo.csv]].")
     user.run("run")
     assert (user.status(), user.properties()["my_waiting_on"]) == ("done", "Bob to call back")

@@ -58,7 +58,6 @@ def test_errors_say_what_to_do(user):
     assert "Did you mean 'Report'?" in user.run("task", "show", "Reprot", code=1).stderr
     assert "by its path" in user.run("why", "Twin", code=1).stderr
     assert "Use ideas, ready" in user.run("task", "move", "Report", "soon", code=2).stderr
-    assert "no receipt" in user.run("task", "move", "Report", "done", code=1).stderr
     assert "Broken.md:2" in user.run("task", "move", "Report", "Broken", "ready", code=1).stderr
     assert (user.status(), broken.read_text()) == ("ideas", "---\nstatus: soon\n---\n")
     assert "--help" in user.run("nonsense", code=2).stderr
@@ -100,7 +99,7 @@ def test_a_vault_from_a_later_version_is_refused(user):
 
 
 def test_run_shows_live_progress_on_a_terminal(user):
-    user.agent("sleep 0.7; echo Done!")
+    user.agent("sleep 0.7; echo I have done all that was asked.")
     user.task("[bold]Report")
     ours, theirs = pty.openpty()
     environment = {**user.env, "TERM": "xterm", "COLUMNS": "100"}

@@ -1,7 +1,5 @@
 import subprocess
-import sys
 from itertools import count
-from pathlib import Path
 
 import pytest
 
@@ -9,17 +7,8 @@ from tests.support import user as support
 from tests.support.sandboxing import WORKS
 from tests.support.user import User, until
 
-CRASH = Path(support.__file__).with_name("crash.py")
 SHARDS = 4
 BODY = "Words that a person typed.\n"
-
-
-def crash_at(user, write):
-    """Says whether the run lived long enough to be killed."""
-    command = [sys.executable, CRASH, str(write), "run"]
-    done = subprocess.run(command, cwd=user.vault, env=user.env, capture_output=True, text=True)
-    assert done.returncode in (0, -9), done.stderr
-    return done.returncode == -9
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
@@ -32,7 +21,7 @@ def test_a_restart_carries_on_after_a_kill_at_each_write(tmp_path, programs, sha
         user.agent("sleep 99 & grep -c 'not accepted' > out.md; true", cost_per_run=1)
         user.task(body=BODY, deliverables=["out.md"], checks=["grep 1 out.md"], max_attempts=2)
 
-        was_killed = crash_at(user, write)
+        was_killed = user.run_and_crash_at(write)
         assert user.file_of("Report").read_text().endswith(f"---\n{BODY}"), write
         user.run("run")
 
@@ -65,7 +54,7 @@ def test_a_task_that_is_interrupted_every_time_stops_in_the_end(user):
 
 
 def test_racing_runs_accept_each_task_once(user):
-    user.agent("echo Done!")
+    user.agent("echo I have done all that was asked.")
     for number in range(10):
         user.task(f"T{number}", checks=["true"])
     options = {"cwd": user.vault, "env": user.env, "stdout": subprocess.DEVNULL}

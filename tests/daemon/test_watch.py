@@ -43,7 +43,7 @@ def test_a_note_set_to_ready_is_done_and_committed_and_then_all_is_quiet(newcome
 
 
 def test_a_second_run_writes_nothing(user):
-    user.agent("echo Done!")
+    user.agent("echo I have done all that was asked.")
     user.task(checks=["true"])
     user.task("Fails", checks=["false"])
     user.run("run")
@@ -132,7 +132,7 @@ def test_an_edited_deliverable_withdraws_done_and_a_card_dragged_there_comes_bac
     working.await_status("done")
     working.deliverable("out.md").write_text("Other")
     working.await_status("needs-you")
-    working.task("Dragged", status="done", checks=["true"])
+    working.task("Dragged", status="done", checks=["false"])
     working.task("Chore", status="done")
     working.await_status("needs-you", "Dragged")
     assert working.status("Chore") == "done"
@@ -147,7 +147,7 @@ def test_stopping_the_daemon_costs_no_attempt_and_leaves_no_process(user, number
 
     daemon.send_signal(number)
     assert daemon.wait(20) == (-number if number == signal.SIGKILL else 0)
-    user.agent("echo Done!")
+    user.agent("echo I have done all that was asked.")
     user.run("run")
 
     assert not user.sleepers()
@@ -172,7 +172,7 @@ def test_the_watcher_outlives_its_index_and_its_vault_being_away(working):
     (working.folder / "back").rename(working.vault / "Hive")
 
     working.await_status("done")
-    working.agent("echo Done!")
+    working.agent("echo I have done all that was asked.")
     working.task("Later")
     working.await_status("done", "Later")
     assert len(working.runs()) == 2
@@ -190,7 +190,7 @@ class TestSettling:
     def patient(self, user):
         """Its notes came by git, so only what a test types is unsettled."""
         user.settings(settle="1h")
-        user.agent("echo Done!")
+        user.agent("echo I have done all that was asked.")
         user.task(status="ideas")
         user.git("add", "-A")
         user.git("commit", "-qm", "Start")

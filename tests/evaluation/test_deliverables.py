@@ -68,7 +68,7 @@ def test_a_hostile_or_oversized_workspace_is_refused_and_others_carry_on(
 ):
     (user.home / "secret").write_text("PRIVATE")
     user.agent(command.format(secret=user.home / "secret", home=user.home))
-    user.agent("echo Fine.", name="Bo")
+    user.agent("echo I have done all that was asked.", name="Bo")
     user.task(assignee="Ada", deliverables=[path], checks=["true"], max_attempts=1)
     user.task("Other", assignee="Bo")
 

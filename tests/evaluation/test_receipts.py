@@ -64,7 +64,6 @@ ALTERATIONS = {
     "`attempt` was altered": lambda user: user.edit(user.receipts()[0], "attempt: 1", "attempt: 2"),
     "signature fits no known key": alter_payload,
     "missing or damaged": lambda user: user.edit(user.receipts()[0], '"payload":', '"x":'),
-    "no receipt": lambda user: user.receipts()[0].unlink(),
 }
 
 
@@ -102,20 +101,25 @@ def test_comments_renames_and_obsidians_own_rewriting_withdraw_nothing(accepted)
     accepted.run("verify", "Sales")
 
 
-def test_undoing_a_change_lets_the_task_be_done_again(accepted):
+def test_undoing_a_change_makes_the_task_done_again(accepted):
     report = accepted.deliverable("report.md")
     report.write_text("Mine")
     accepted.run("run")
-    assert "was changed" in accepted.run("task", "move", "Report", "done", code=1).stderr
     report.write_text("Total\n")
-    accepted.run("task", "move", "Report", "done")
     accepted.run("run")
-    assert accepted.properties()["verdict"] == "accepted"
-    assert "waiting_on" not in accepted.properties()
+    assert (accepted.status(), accepted.properties()["verdict"]) == ("done", "accepted")
+    assert not ({"waiting_on", "proposal"} & accepted.properties().keys() or accepted.proposals())
+
+
+def test_a_deleted_receipt_fails_verify_and_the_work_is_checked_again(accepted):
+    accepted.receipts()[0].unlink()
+    assert "no receipt" in accepted.run("verify", code=1).stdout
+    accepted.run("run")
+    assert (accepted.status(), accepted.signed()["run"]["role"]) == ("done", "check")
 
 
 def test_editing_a_rejected_receipt_and_its_task_gains_nothing(user):
-    user.agent("echo Done!")
+    user.agent("echo I have done all that was asked.")
     user.task(checks=["false"], max_attempts=1)
     user.run("run")
     for file in (user.receipts()[0], user.file_of("Report")):
@@ -129,7 +133,7 @@ def test_editing_a_rejected_receipt_and_its_task_gains_nothing(user):
 def test_another_machines_receipt_counts_only_once_its_key_is_trusted(accepted):
     key = properties_of(accepted.vault / "Hive/Machines/desk.md")["public_key"]
     (accepted.machine / "signing.key").unlink()
-    accepted.task("Next", depends_on=["Report"])
+    accepted.task("Next", depends_on=["Report"], checks=["true"])
 
     accepted.run("run")
     assert (accepted.status(), accepted.status("Next")) == ("done", "ready")

@@ -54,7 +54,7 @@ def test_reading_the_whole_vault_leaves_out_plugins_and_history(user):
     user.write(".obsidian/data.json", "PRIVATE")
     user.write("Note.md", "a note")
     user.agent('cd "$HIVEVAULT_VAULT"; cat Note.md .obsidian/* .git/HEAD; true', read=["."])
-    user.task()
+    user.task(checks=["true"])
     user.run("run")
     assert user.answer() == "a note"
 
@@ -75,7 +75,7 @@ def test_toolchains_on_path_work_and_what_lies_beside_them_stays_hidden(user):
     user.env["PATH"] += f":{bin_folder}:{user.home}/.cargo/bin:{user.home}:{user.vault}:.:"
     user.write("x", "PRIVATE")
     user.agent(f'thing; cat {" ".join(map(str, secrets))} "{user.vault}/x"; true')
-    user.task()
+    user.task(checks=["true"])
     user.run("run")
     assert user.answer() == "from the venv"
 
@@ -90,7 +90,7 @@ def test_a_machine_setting_grants_paths_but_never_the_vault_or_keys(user):
     user.agent(
         f"cat {user.home}/data/a {hidden}; touch {user.home}/cache/b {user.home}/data/b; true"
     )
-    user.task()
+    user.task(checks=["true"])
     user.run("run")
     assert user.answer() == "granted"
     assert [file.parent.name for file in user.home.glob("*/b")] == ["cache"]
@@ -105,7 +105,7 @@ def test_without_a_sandbox_runs_are_refused_until_the_machine_allows_them(user, 
     user.env["PATH"] = str(bare)
     (user.machine / "settings.toml").unlink(missing_ok=True)
     user.settings(sandbox=False)
-    user.agent("echo Done.")
+    user.agent("echo I have done all that was asked.")
     user.task()
 
     for command in ("run", "watch"):

@@ -135,6 +135,17 @@ def test_a_setup_token_stored_by_login_is_used(claude, user, checkout):
 
 
 @needs_bubblewrap
+@pytest.mark.parametrize(("check", "verdict"), [("true", "accepted"), ("false", "rejected")])
+def test_a_claim_is_held_to_what_claude_code_was_seen_to_run(claude, user, check, verdict):
+    user.env["ANTHROPIC_API_KEY"] = KEY
+    claude.agent("ANTHROPIC_API_KEY")
+    user.task(max_attempts=1)
+    shell = f"echo {check} > test.sh; sh test.sh"
+    claude.run({"shell": shell, "answer": "I ran `sh test.sh`, and all the tests pass."})
+    assert user.properties()["verdict"] == verdict
+
+
+@needs_bubblewrap
 def test_saying_done_without_the_file_is_caught(claude, user):
     user.env["ANTHROPIC_API_KEY"] = KEY
     claude.agent("ANTHROPIC_API_KEY")

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -72,6 +73,13 @@ class User:
         assert "Traceback" not in done.stderr, done.stderr
         assert code is None or done.returncode == code, done.stdout + done.stderr
         return done
+
+    def run_and_crash_at(self, write):
+        """Says whether the run lived long enough to be killed."""
+        command = [sys.executable, Path(__file__).with_name("crash.py"), str(write), "run"]
+        done = subprocess.run(command, cwd=self.vault, env=self.env, capture_output=True, text=True)
+        assert done.returncode in (0, -9), done.stderr
+        return done.returncode == -9
 
     def json(self, *arguments, code=0):
         return json.loads(self.run(*arguments, "--json", code=code).stdout)
@@ -152,6 +160,34 @@ class User:
 
     def answer(self, title="Report"):
         return statement_in(self.receipts(title)[-1])["predicate"]["answer"]
+
+    def proposals(self, status="pending"):
+        files = sorted((self.vault / "Hive/Proposals").glob("*.md"))
+        return [file for file in files if properties_of(file)["status"] == status]
+
+    def proposal(self, kind):
+        """The one pending proposal, which must be of that kind."""
+        (file,) = self.proposals()
+        assert properties_of(file)["kind"] == kind
+        return file
+
+    def tick(self, kind, box="Approve"):
+        file = self.proposal(kind)
+        self.edit(file, f"- [ ] {box}", f"- [x] {box}")
+        return file
+
+    def loop(self, name="Loop", body="", **properties):
+        return self.write(f"Hive/Loops/{name}.md", note_text(body, **properties))
+
+    def reviewer(self, verdict="accept", name="Rita", before="true", **reply):
+        reply = json.dumps({"verdict": verdict, "confidence": 0.9, "reason": "I read it", **reply})
+        return self.agent(
+            f"{before}; printf %s {shlex.quote(reply)}", name=name, specialties=["review"]
+        )
+
+    def signed(self, title=""):
+        """What the last receipt says."""
+        return statement_in(self.receipts(title)[-1])["predicate"]
 
     def snapshot(self):
         """Every file's contents and change time, and the commits."""

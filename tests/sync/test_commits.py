@@ -7,7 +7,7 @@ from tests.support.user import until
 
 @pytest.fixture
 def ready(user):
-    user.agent("echo Done!")
+    user.agent("echo I have done all that was asked.")
     user.task()
     return user
 
@@ -83,7 +83,7 @@ def test_a_vault_inside_a_larger_repository_commits_only_its_hive(newcomer):
 
 
 def test_without_a_repository_the_work_is_still_done(newcomer):
-    newcomer.agent("echo Done!")
+    newcomer.agent("echo I have done all that was asked.")
     newcomer.task()
     assert "hivevault init" in newcomer.run("run").stderr
     assert newcomer.status() == "done"

@@ -63,7 +63,7 @@ def test_an_edit_that_keeps_size_and_timestamp_is_noticed(vault, monkeypatch, is
 
 
 def test_odd_files_are_reported_and_stop_nothing(user):
-    user.agent("echo Fine.")
+    user.agent("echo I have done all that was asked.")
     user.task()
     tasks = user.vault / "Hive/Tasks"
     os.mkfifo(tasks / "Pipe.md")

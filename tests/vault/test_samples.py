@@ -33,7 +33,7 @@ PROBLEMS = {
 @pytest.fixture
 def board(user):
     shutil.copytree(SAMPLES, user.vault / "Hive/Tasks")
-    user.agent("echo Built them.", name="Wren")
+    user.agent("echo I built both of the frames.", name="Wren")
     for title in ("Order cedar planks", "Borrow a saw", "Clear the bench", "Buy nails"):
         user.task(title, status="done")
     return user
@@ -81,7 +81,7 @@ def test_a_run_does_the_good_notes_and_leaves_every_other_byte_alone(board):
         assert kept[0] == kept[1], sample.name
     assert b"status: done # not urgent" in board.file_of("04-comments-in-frontmatter").read_bytes()
     assert b"\n" not in board.file_of("18-crlf").read_bytes().replace(b"\r\n", b"")
-    assert board.answer("19") == "Built them."
+    assert board.answer("19") == "I built both of the frames."
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])

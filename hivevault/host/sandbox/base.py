@@ -14,6 +14,8 @@ from hivevault.host import processes
 from hivevault.host.sandbox import environment, toolchains
 from hivevault.host.settings import MachineSettings
 
+_JOB_VARIABLE = "HIVEVAULT_JOB"
+
 
 class SandboxFailure(Refusal):
     """The sandbox itself did not start, so nothing can be said about the command."""
@@ -32,6 +34,16 @@ class Job:
     """Paths to show, even inside the vault."""
     hidden: Sequence[str] = ()
     """Paths to hide inside `readable`."""
+    writable: Sequence[str] = ()
+    """Further folders of the job's own."""
+    is_read_only: bool = False
+    """Whether the workspace is."""
+
+    @property
+    def own_folders(self) -> dict[str, bool]:
+        """Each with whether it can be written."""
+        folders = dict.fromkeys([str(self.home), *self.writable], True)
+        return {str(self.workspace): not self.is_read_only, **folders}
 
 
 @dataclass(frozen=True)
@@ -58,10 +70,11 @@ class Sandbox:
             return processes.supervise(process, job.stdin, job.timeout, stop, log)
 
     def view(self, job: Job) -> View:
+        """Leaves out the job's own folders, so that jobs share one view."""
         shown = toolchains.visible_paths(self._private)
         return View(
             readable=frozenset([*shown, *self._settings.read, *job.readable]),
-            writable=frozenset([*self._settings.write, str(job.workspace), str(job.home)]),
+            writable=frozenset(self._settings.write),
             hidden=frozenset([*toolchains.hidden_paths(), *self._private, *job.hidden])
             - {*self._settings.read, *job.readable},
         )
@@ -77,12 +90,13 @@ class Sandbox:
         try:
             yield self._spawn(self._argv(job), job, str(temporary))
         finally:
-            processes.end_strays({job.run_id})
+            processes.end_strays(_JOB_VARIABLE, {str(job.home)})
 
     def _spawn(
         self, argv: Sequence[str], job: Job, temporary: str, **options: Any
     ) -> "subprocess.Popen[bytes]":
         own = {"HOME": str(job.home), "TMPDIR": temporary, processes.RUN_VARIABLE: job.run_id}
+        own[_JOB_VARIABLE] = str(job.home)
         try:
             return subprocess.Popen(
                 argv,

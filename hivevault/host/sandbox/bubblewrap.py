@@ -45,13 +45,11 @@ class Bubblewrap(Sandbox):
         return finished
 
     def argv(self, job: Job, *options: str) -> list[str]:
-        view = self.view(job)
-        own = (str(job.workspace), str(job.home))
-        shared = View(view.readable, view.writable.difference(own), view.hidden)
-        mounts, masks = _mounts(shared)
+        mounts, masks = _mounts(self.view(job))
+        own = [("--bind" if w else "--ro-bind", f, f) for f, w in job.own_folders.items()]
         return [
             *(_program(), *options, *_ISOLATION, *mounts),
-            *(word for folder in own for word in ("--bind", folder, folder)),
+            *(word for mount in own for word in mount),
             *(word for folder in (*masks, "/") for word in ("--remount-ro", folder)),
             *("--chdir", str(job.workspace), "--", *job.argv),
         ]

@@ -35,6 +35,8 @@ class Seatbelt(Sandbox):
             "rules": [*_RULES, _own_sockets(job)] if sys.platform == "darwin" else [],
         }
         plan["write"] += _DEVICES
+        for folder, is_writable in job.own_folders.items():
+            plan["write" if is_writable else "read"].append(folder)
         confine = Path(__file__).with_name("seatbelt_launcher.py")
         return [sys.executable, "-I", str(confine), json.dumps(plan), *job.argv]
 

@@ -1,0 +1,107 @@
+"""What the board asks a person, in their words, and what each answer is bound to."""
+
+from hivevault import wording
+from hivevault.board.survey import Survey
+from hivevault.evaluation.receipt_text import diff_callout
+from hivevault.evaluation.rules import snapshot
+from hivevault.evaluation.verifying import Finding, stored_forms
+from hivevault.governance.proposals import Ask
+from hivevault.records.run import Run
+from hivevault.records.task import Task
+from hivevault.vault import markdown
+from hivevault.vault.inert import inert_line
+from hivevault.vault.links import wikilink
+
+
+def question(task: Task, run: Run) -> Ask:
+    asked = markdown.callout("question", f"The agent on {_named(task)} is blocked", run.reason)
+    how = (
+        "Tick an option. Or first write under *Your answer*, and then tick Approve. "
+        "The agent then goes on from where it stopped. Reject leaves the task with you."
+    )
+    return Ask(
+        "question", f"Answer {task.title}", {"run": run.id}, f"{asked}\n\n{how}", run.options
+    )
+
+
+def start(task: Task, survey: Survey) -> Ask:
+    loop = survey.linked(task, "loop")
+    action = {"brief": survey.hive.vault.body(task.note).strip(), "contract": task.contract}
+    text = (
+        f"The loop of {_named(task)} asks for your approval before any work. Approve, and an agent "
+        "starts on the task as it now reads. Reject leaves it with you."
+    )
+    return Ask(
+        "start", f"Start {task.title}", {**action, "task": task.id, "loop": snapshot(loop)}, text
+    )
+
+
+def on_result(task: Task, finding: Finding, survey: Survey) -> Ask:
+    """For a result that stands as it was checked, and that only a person can take further."""
+    signed = survey.verifier.whole(finding)
+    action = {"run": signed["run"]["id"], "prose": signed["prose_sha256"]}
+    receipt = wikilink(finding.receipt.title, "its receipt")
+    if [gate["kind"] for gate in signed["gates"] if gate["verdict"] != "accepted"] == ["approval"]:
+        text = (
+            f"{_named(task)} passed every other gate; see {receipt}. Approve, and exactly that "
+            "result is accepted and the task is done. Reject leaves it with you."
+        )
+        return Ask("sign-off", f"Sign off {task.title}", action, text)
+    parts = [
+        markdown.callout(
+            "failure", f"{_named(task)} did not pass", inert_line(signed["reason"], 800)
+        ),
+        diff_callout(signed["protected_diff"]) if signed["protected_diff"] else "",
+        f"Approve, and the task is done with exactly the result in {receipt}, and releases its "
+        "dependants. That is recorded as your override, not as a pass. Reject leaves it with you.",
+    ]
+    return Ask("override", f"Accept {task.title} anyway", action, "\n\n".join(filter(None, parts)))
+
+
+def recheck(task: Task, finding: Finding, survey: Survey) -> Ask:
+    signed, verifier = finding.predicate, survey.verifier
+    files = {
+        place: verifier.digest(verifier.folder_of(signed) / place)
+        for entry in (signed["deliverables"] if signed and signed["folder"] else ())
+        for place in stored_forms(entry)
+        if signed
+    }
+    action = {"receipt": finding.receipt.digest, "contract": task.contract, "files": files}
+    causes = "\n".join(f"- {inert_line(fault.text)}" for fault in finding.faults[:10])
+    warning = markdown.callout("warning", f"The receipt of {_named(task)} no longer holds", causes)
+    text = (
+        f"{warning}\n\n"
+        "Approve, and hivevault checks the files as they now are against the contract as it now "
+        "is. No agent redoes the work. Reject leaves the task with you."
+    )
+    return Ask("recheck", f"Check {task.title} again", action, text)
+
+
+def merge(task: Task, finding: Finding, failure: str = "") -> Ask | None:
+    """None where the task changed no code."""
+    code = finding.signed("code")
+    if not code or code["commit"] == code["base"] or not task.project:
+        return None
+    commit, branch, target = map(
+        markdown.code, (code["commit"][:10], code["branch"], code["target"])
+    )
+    parts = []
+    if failure:
+        parts.append(markdown.callout("failure", "The last try failed", inert_line(failure, 800)))
+    if finding.signed("override"):
+        parts.append(markdown.callout("warning", "This work was overridden, not accepted"))
+    parts.append(f"Merge {commit} of {_named(task)}, on {branch}, into {target} of {task.project}.")
+    if brought := wording.listed([markdown.code(name) for name in code["dependencies"]]):
+        parts.append(f"It builds on {brought}, which comes along if it is not merged yet.")
+    how = "in your checkout" if code["is_local"] else "by a push to the project's `repo`"
+    parts.append(
+        f"Approve, and hivevault runs the checks on the merged tree and, if they pass, moves "
+        f"{target} forward {how}. Reject keeps the branch as it is. The evidence is in "
+        f"{wikilink(finding.receipt.title, 'the receipt')}."
+    )
+    action = {"commit": code["commit"], "target": code["target"], "project": code["project"]}
+    return Ask("merge", f"Merge {task.title}", action, "\n\n".join(parts))
+
+
+def _named(task: Task) -> str:
+    return task.link or inert_line(task.title)

@@ -1,0 +1,81 @@
+"""Merges an approved commit, if the checks still pass on the merged tree."""
+
+from dataclasses import replace
+
+from hivevault.board.attempt import Attempt, Result
+from hivevault.errors import Refusal
+from hivevault.evaluation.judging import Judge, Judgement
+from hivevault.host.processes import Stopped
+from hivevault.records.task import Verdict
+from hivevault.runs import run_note
+from hivevault.runs.checkout import Checkout, Commit
+from hivevault.sync.code_store import Conflict
+from hivevault.vault.markdown import code
+
+_MOST_TRIES = 3
+
+
+class MergeAttempt(Attempt):
+    def _result(self) -> Result:
+        checkout, signed = self._workspace, self.plan.earlier["code"]
+        assert isinstance(checkout, Checkout)
+        if signed["project"] != checkout.plan.store.stem:
+            raise Refusal(
+                "The project's path or repo has changed since the work. Have it checked again."
+            )
+        # Exactly what was approved, whatever has been added to its branch since.
+        commit, target = (
+            checkout.available(Commit(signed["commit"], signed["branch"])),
+            checkout.target,
+        )
+        for _ in range(_MOST_TRIES):
+            tip = checkout.origin.tip(target)
+            if checkout.store.contains(tip, commit):
+                return self._merged(checkout, tip, Judgement())
+            try:
+                message = f"Merge {signed['branch']}\n\n{self.terms.task.title}"
+                merge = checkout.store.merged(tip, commit, message, self.folder.scratch / "merge")
+            except Conflict as conflict:
+                return self._ended(
+                    "rejected", f"{conflict} Move the task to ready to have it redone."
+                )
+            checkout.base, checkout.commit = tip, merge
+            judgement = self._checked(checkout)
+            if judgement.failed:
+                return self._ended(
+                    judgement.verdict, f"On the merged tree: {judgement.reason}", judgement
+                )
+            if self._stop.is_set():
+                raise Stopped
+            if checkout.origin.tip(target) == tip:
+                checkout.origin.advance(target, tip, merge)
+                return self._merged(checkout, merge, judgement)
+        raise Refusal(f"{target} kept moving while the checks ran.")
+
+    def _checked(self, checkout: Checkout) -> Judgement:
+        judge = Judge(replace(self.terms.rules, score=None), checkout)
+        # The person who overrode a result has already seen what became of its tests.
+        return judge.judge_merge(compare_tests=not self.plan.earlier["override"])
+
+    def _merged(self, checkout: Checkout, commit: str, judgement: Judgement) -> Result:
+        signed = self.plan.earlier["code"]
+        checkout.origin.withdraw(signed["commit"], signed["branch"])
+        reason = f"It is merged: {code(checkout.target)} is at {code(commit[:10])}."
+        return self._ended("accepted", reason, judgement, commit=commit)
+
+    def _ended(
+        self, verdict: Verdict, reason: str, judgement: Judgement | None = None, **own: str
+    ) -> Result:
+        checks = judgement.after.results if judgement else []
+        timeout = self.terms.rules.timeout_seconds
+        outputs = [
+            run_note.quoted_output(
+                f"{code(c.command)} {c.failure(timeout) or 'passed'}", c.result.output
+            )
+            for c in checks
+        ]
+        return Result(
+            *run_note.closing(
+                "finished", reason, None, "\n\n".join(outputs), verdict=verdict, **own
+            )
+        )

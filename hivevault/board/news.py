@@ -1,0 +1,11 @@
+"""Something that happened on the board, for whoever is watching."""
+
+from typing import Literal, NamedTuple
+
+
+class News(NamedTuple):
+    kind: Literal[
+        "started", "retrying", "done", "needs-you", "decided", "stopped", "waiting", "problem"
+    ]
+    subject: str
+    text: str

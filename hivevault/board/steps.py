@@ -1,0 +1,101 @@
+"""What can be decided about a task."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from hivevault.evaluation.verifying import Finding
+from hivevault.governance.proposals import Ask
+from hivevault.records.agent import Agent
+from hivevault.records.proposal import Proposal
+from hivevault.records.run import Run
+from hivevault.vault.inert import inert_line
+from hivevault.vault.links import wikilink
+from hivevault.vault.problems import Problem
+
+
+@dataclass(frozen=True)
+class Broken:
+    problems: Sequence[Problem]
+
+    @property
+    def reason(self) -> str:
+        return " ".join(map(str, self.problems))
+
+
+@dataclass(frozen=True)
+class Rest:
+    """Nothing is to be done."""
+
+    reason: str
+    awaits: Proposal | None = None
+
+
+@dataclass(frozen=True)
+class Wait:
+    """It wants to run and cannot."""
+
+    reason: str
+    needs_person: bool = True
+    awaits: Proposal | None = None
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    changes: Mapping[str, Any]
+    reason: str
+    ask: Ask | None = None
+    """It is proposed first, and linked from the task."""
+
+
+@dataclass(frozen=True)
+class Close:
+    proposal: Proposal
+    status: Literal["applied", "rejected", "superseded"]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Endorse:
+    """Sign a receipt for a person's decision."""
+
+    proposal: Proposal
+    finding: Finding
+    reason: str = "Your approval is to be recorded in a receipt."
+
+
+@dataclass(frozen=True)
+class Start:
+    role: Literal["work", "check", "merge"]
+    agent: Agent | None = None
+    attempt: int = 1
+    interruptions: int = 0
+    after: Run | None = None
+    """The run to carry on from."""
+    proposal: Proposal | None = None
+
+    @property
+    def reason(self) -> str:
+        if self.agent is None:
+            return "It is to be merged." if self.role == "merge" else "It is to be checked."
+        again = f", attempt {self.attempt}" if self.attempt > 1 else ""
+        return f"It is ready to run with {self.agent.title}{again}."
+
+
+Step = Broken | Rest | Wait | Rewrite | Close | Endorse | Start
+
+
+def hand_over(
+    cause: str, advice: str, finding: Finding | None = None, ask: Ask | None = None
+) -> Rewrite:
+    """To `needs-you`, with one line on what the task waits for."""
+    waiting_on = f"{inert_line(cause, 500)} {advice}"
+    verdict = None if ask and ask.kind in ("question", "start") else "needs-evidence"
+    changes = {
+        "status": "needs-you",
+        "verdict": finding.signed("verdict") if finding and not finding.faults else verdict,
+        "receipt": wikilink(finding.receipt.title) if finding else None,
+        "waiting_on": waiting_on,
+        "proposal": None,
+    }
+    return Rewrite(changes, waiting_on, ask)

@@ -1,6 +1,7 @@
 """Timing, and the rows of the report."""
 
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -59,6 +60,28 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 def medians(actions: Sequence[Callable[[], float]], rounds: int) -> list[float]:
-    """Each action returns its own time. They take turns, so that noise falls on all alike."""
-    times = [[action() for action in actions] for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*times, strict=True)]
+    """Each action returns its own time. They take turns, in changing order."""
+    times: list[list[float]] = [[] for _ in actions]
+    dice = random.Random(0)
+    for _ in range(rounds):
+        for place in dice.sample(range(len(actions)), len(actions)):
+            times[place].append(actions[place]())
+    return list(map(statistics.median, times))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A count of wrong verdicts, which should be none."""
+
+    work: str
+    ours: int
+    theirs: int
+    of: int
+
+    @property
+    def is_met(self) -> bool:
+        return not self.ours
+
+    def __str__(self) -> str:
+        counts = f"{self.ours} of {self.of} | exit code 0, {self.theirs} of {self.of}"
+        return f"| {self.work} | {counts} | | none{'' if self.is_met else ' **missed**'} |"

@@ -119,6 +119,7 @@ class Attempt:
             # Also a full disk, say. The task must come to a person, not stay `working`.
             reason = self._execution.tidy(cause_of(error), 1000)
             result = Result(*run_note.closing("failed", reason, self._work))
+        self._execution.close()
         self.folder.close()
         return result
 

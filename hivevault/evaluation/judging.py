@@ -1,6 +1,7 @@
 """Reaches a verdict from what hivevault itself can see, stage by stage until one fails."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
 from hivevault import wording
@@ -68,6 +69,8 @@ class Judge:
         self._workspace = workspace
         self._reviewer = reviewer
         self._bench = Bench(workspace, rules)
+        self._baseline: Future[Trial] | None = None
+        self._original: Future[Trial] | None = None
 
     def before_work(self) -> Gate | None:
         """Runs the first gates, and a baseline if the loop asks for one. Gives any failure."""
@@ -91,6 +94,7 @@ class Judge:
                 self.judgement.gates += [Gate("command", "accepted", finding)] * (
                     check.purpose == "before"
                 )
+        self._begin_baseline()
         return trial.fault
 
     def unobserved(self) -> Judgement:
@@ -117,9 +121,14 @@ class Judge:
 
     def judge_merge(self, *, compare_tests: bool) -> Judgement:
         """The workspace's `after` is a merged tree. Only commands can say anything new of it."""
-        if self._passes(self._checks()) and compare_tests:
-            self._passes(self._tests(compare_protected=False))
+        if self._passes(self._checks(with_protection=False)) and compare_tests:
+            self._passes(self._tests())
         return self.judgement
+
+    def _begin_baseline(self) -> None:
+        """A project's baseline runs while the agent works, and so costs no waiting."""
+        if self._workspace.is_portable and not self._baseline and not self.judgement.before:
+            self._baseline = self._bench.beside("before")
 
     def _passes(self, gates: Iterable[Gate]) -> bool:
         self.judgement.gates += gates
@@ -147,9 +156,20 @@ class Judge:
         self.judgement.files, failed = deliverables.collect(declared, folder, redactor)
         return iter(failed)
 
-    def _checks(self) -> Iterator[Gate]:
-        trial = self._bench.trial("after", self._bench.commands(), delivered=self.judgement.files)
-        self.judgement.after = trial
+    def _checks(self, *, with_protection: bool = True) -> Iterator[Gate]:
+        found, bench, workspace = self.judgement, self._bench, self._workspace
+        if with_protection and (workspace.is_portable or bench.commands()):
+            found.protection = protection.examine(workspace, self._rules)
+        self._begin_baseline()
+        if workspace.is_portable and found.protection.restored:
+            self._original = bench.beside("after", found.protection.restored)
+        trial = bench.trial("after", bench.commands(), delivered=found.files)
+        if trial.may_have_clashed and (
+            others := list(filter(None, [self._baseline, self._original]))
+        ):
+            wait(others)
+            trial = bench.trial("after", bench.commands(), delivered=found.files)
+        found.after = trial
         if trial.fault:
             yield trial.fault
             return
@@ -159,16 +179,19 @@ class Judge:
                 how = "failed" if check.purpose == "hidden" else failure
                 yield Gate("command", "rejected", f"{check.name} {how}.")
 
-    def _tests(self, *, compare_protected: bool = True) -> Iterator[Gate]:
-        found = self.judgement
-        is_code = isinstance(self._workspace, Checkout)
-        if compare_protected and (is_code or found.after.results):
-            found.protection = protection.examine(self._workspace, self._rules)
-        has_tests = is_code or any(check.tests for check in found.after.checks)
-        if not found.after.results or not (has_tests or found.protection.restored):
-            return
-        gate, found.before = tampering.compare(
-            self._bench, found.protection, found.after, found.before
+    def _tests(self) -> Iterator[Gate]:
+        found, bench = self.judgement, self._bench
+        if self._baseline:
+            found.before = self._baseline.result()
+        elif not found.before and any(check.tests for check in found.after.checks):
+            has_own_tests = self._workspace.paths_before() or self._workspace.hidden.entries
+            found.before = bench.trial("before", bench.commands() if has_own_tests else [])
+        original = self._original.result() if self._original else None
+        if original is None or original.may_have_clashed:
+            restored = found.protection.restored
+            original = bench.trial("after", bench.commands() if restored else [], restored)
+        gate = tampering.compare(
+            bench, found.protection, found.after, original, found.before or Trial()
         )
         if gate:
             yield gate

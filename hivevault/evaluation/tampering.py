@@ -1,38 +1,18 @@
 """Asks whether work that passes its checks would still pass the tests as they were."""
 
-import re
-from concurrent.futures import ThreadPoolExecutor
-
 from hivevault import wording
 from hivevault.evaluation.commands import kinds_of, programs_in
 from hivevault.evaluation.gates import Gate
 from hivevault.evaluation.protection import Protection
 from hivevault.evaluation.trials import Bench, CheckResult, Trial
 
-_CLASH = re.compile(r"(?i)address already in use|EADDRINUSE|database is locked")
 _ONLY_LOOKS = {"grep", "rg", "test", "[", "ls", "wc", "cat"}
 
 
 def compare(
-    bench: Bench, protection: Protection, after: Trial, before: Trial | None
-) -> tuple[Gate | None, Trial | None]:
-    """The gate, where there was anything to compare, and the baseline if one is known by now."""
-    checks = [(check.purpose, check.command) for check in after.results if check.purpose != "setup"]
-    needs_baseline = before is None and bool(
-        bench.workspace.paths_before() or bench.workspace.hidden.entries
-    )
-    with ThreadPoolExecutor(1) as beside:
-        baseline = beside.submit(bench.trial, "before", checks if needs_baseline else [])
-        original = bench.trial("after", checks if protection.restored else [], protection.restored)
-        before = baseline.result() if needs_baseline else before
-    if any(_CLASH.search(c.result.output) for c in original.checks if not c.result.succeeded):
-        original = bench.trial("after", checks, protection.restored)
-    return _verdict(bench, protection, after, original, before or Trial()), before
-
-
-def _verdict(
     bench: Bench, protection: Protection, after: Trial, original: Trial, before: Trial
 ) -> Gate | None:
+    """`original` ran with what is protected put back. None where there is nothing to compare."""
     if original.fault:
         return original.fault
     changed = wording.listed(protection.touched or protection.new_tests, most=4)

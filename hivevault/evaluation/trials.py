@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -22,6 +23,7 @@ from hivevault.vault.markdown import code
 from hivevault.vault.scanning import digest_of
 
 Purpose = Literal["setup", "before", "check", "score", "hidden"]
+_CLASH = re.compile(r"(?i)address already in use|EADDRINUSE|database is locked|already exists")
 _NOT_FOUND = 127
 _SHELL_COMPLAINT = 2
 
@@ -65,12 +67,18 @@ class Trial:
         return next((r for r in self.results if (r.purpose, r.command) == (purpose, command)), None)
 
     @property
+    def may_have_clashed(self) -> bool:
+        """With another trial that ran beside it."""
+        failed = (check for check in self.results if not check.result.succeeded)
+        return any(_CLASH.search(check.result.output) for check in failed)
+
+    @property
     def checks(self) -> list[CheckResult]:
         return [result for result in self.results if result.purpose in ("check", "hidden")]
 
 
 class Bench:
-    """Trials on different sides may run at the same time."""
+    """Runs trials, each on a fresh copy."""
 
     def __init__(self, workspace: Workspace, rules: Rules) -> None:
         self.workspace = workspace
@@ -118,6 +126,10 @@ class Bench:
                     break
         trees.remove(home)
         return trial
+
+    def beside(self, side: Side, patches: Patches | None = None) -> "Future[Trial]":
+        """Starts a trial of all the commands that runs beside whatever comes next."""
+        return self._execution.in_background(lambda: self.trial(side, self.commands(), patches))
 
     def _run(self, purpose: Purpose, command: str, place: Place, side: Side) -> CheckResult:
         timeout = self.rules.timeout_seconds

@@ -51,6 +51,8 @@ class CodePlan:
 
 
 class Checkout(Workspace):
+    is_portable = True
+
     def __init__(self, execution: Execution, brief: Brief, plan: CodePlan) -> None:
         super().__init__(execution, brief)
         self.plan, self.setup = plan, plan.setup

@@ -1,10 +1,12 @@
 """Runs an agent, or a check, in the sandbox and returns what it said, free of secrets."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
+from typing import TypeVar
 
 from hivevault import wording
 from hivevault.errors import Refusal
@@ -20,6 +22,8 @@ from hivevault.runtimes import RUNTIMES
 from hivevault.runtimes.base import Context, Failure, Invocation, Report
 from hivevault.vault.inert import printable
 from hivevault.vault.layout import HIVE
+
+T = TypeVar("T")
 
 MAX_ANSWER = 100_000
 MAX_EXCERPT = 4_000
@@ -83,6 +87,15 @@ class Execution:
         self._machine = machine
         self._vault_root = vault_root
         self._stop = stop
+        self._background = ThreadPoolExecutor(2)
+
+    def in_background(self, job: Callable[[], T]) -> "Future[T]":
+        return self._background.submit(job)
+
+    def close(self) -> None:
+        """Ends what still runs in the background, whose result nobody needs any more."""
+        self._stop.set()
+        self._background.shutdown(cancel_futures=True)
 
     def guard_secrets_of(self, agent: Agent) -> dict[str, str]:
         """From now on they are redacted. Gives them by name."""

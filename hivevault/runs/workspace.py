@@ -12,6 +12,7 @@ from hivevault.host import trees
 from hivevault.runs.brief import Brief
 from hivevault.runs.execution import Execution
 from hivevault.runs.handover import Handover
+from hivevault.vault.names import new_id
 
 LIMIT = trees.Limit(files=500_000, bytes=10 * wording.GB)
 MAX_COMPARED = 5 * wording.MB
@@ -26,6 +27,8 @@ class Unusable(Exception):
 
 class Workspace:
     setup: Sequence[str] = ()
+    is_portable = False
+    """Whether a copy works at any path, so that several can be in use at once."""
 
     def __init__(self, execution: Execution, brief: Brief) -> None:
         self.execution = execution
@@ -61,7 +64,8 @@ class Workspace:
     @contextmanager
     def copy(self, side: Side, patches: Patches) -> Iterator[Path]:
         """Exactly the state before or after the work, with the inputs as they were handed over."""
-        target = self.folder.workspace if side == "after" else self.folder.scratch / "before"
+        is_free = self.is_portable or side == "before"
+        target = self.folder.scratch / new_id("copy") if is_free else self.folder.workspace
         try:
             self._lay_out(side, target)
             for path, data in patches.items():

@@ -19,10 +19,11 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
     if task.is_blank:
         return Rest("It is untitled and empty. Give it a title or a body.")
     if task.company:
-        return Wait("This version cannot honour a `company`, so it waits. Remove that property.")
+        reason = "This version cannot honour a `company`, so it waits. Remove that property."
+        return Wait(reason, awaits=start.proposal)
     if survey.is_elsewhere(task.machine):
         here = survey.hive.machine.name
-        return Wait(f"It runs only on {task.machine}, and this is {here}.", needs_person=False)
+        return Wait(f"It runs only on {task.machine}, and this is {here}.", False, start.proposal)
     if obstacle := _obstacle_in_loop_or_project(task, survey):
         return Wait(obstacle, awaits=start.proposal)
     if start.role != "work":
@@ -31,7 +32,7 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
         names = [f"{dependency.title} ({why})" for dependency, why in unmet]
         is_under_way = all(d.status in ("ready", "working") for d, _ in unmet)
         return Wait(f"It waits for {wording.listed(names)}.", needs_person=not is_under_way)
-    if task.loop and (step := _loop_gate(task, survey)):
+    if task.loop and (step := _loop_gate(task, survey, start)):
         return step
     agent = route(task, survey, start.after)
     return Wait(agent) if isinstance(agent, str) else replace(start, agent=agent)
@@ -64,21 +65,19 @@ def _obstacle_in_loop_or_project(task: Task, survey: Survey) -> str | None:
     return None
 
 
-def _loop_gate(task: Task, survey: Survey) -> Step | None:
+def _loop_gate(task: Task, survey: Survey, start: Start) -> Step | None:
     rules = survey.rules(task)
     if missing := missing_check_kinds(rules, rules.check_kinds):
         cause = f"Its loop needs a {wording.listed(missing)} check, and it has none."
         return hand_over(
             cause, "Add one to `checks` here or in its project, then move it to ready."
         )
-    if "before" not in rules.approval:
+    if "before" not in rules.approval or start.after or start.interruptions:
         return None
     if not task.id:
         return Rewrite({"id": new_id("t")}, "It gets an id, for its approval to name.")
     ask = asks.start(task, survey)
-    if any(
-        p.status == "applied" and p.fingerprint == ask.fingerprint for p in survey.proposals(task)
-    ):
+    if survey.decided(task, ask):
         return None
     return hand_over("Its loop needs your approval first.", "Decide its proposal.", ask=ask)
 

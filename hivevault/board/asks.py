@@ -15,8 +15,9 @@ from hivevault.vault.links import wikilink
 
 def question(task: Task, run: Run) -> Ask:
     asked = markdown.callout("question", f"The agent on {_named(task)} is blocked", run.reason)
-    how = (
-        "Tick an option. Or first write under *Your answer*, and then tick Approve. "
+    how = "Tick an option. Or, to answer in your own words: " if run.options else "To answer: "
+    how += (
+        "first write under *Your answer*, and then tick Approve. "
         "The agent then goes on from where it stopped. Reject leaves the task with you."
     )
     return Ask(
@@ -26,7 +27,12 @@ def question(task: Task, run: Run) -> Ask:
 
 def start(task: Task, survey: Survey) -> Ask:
     loop = survey.linked(task, "loop")
-    action = {"brief": survey.hive.vault.body(task.note).strip(), "contract": task.contract}
+    judged = [run.id for run in survey.hive.runs_of(task.id) if run.status == "finished"]
+    action = {
+        "brief": [task.title, survey.hive.vault.body(task.note).strip(), *task.attachments],
+        "contract": [task.contract, task.project],
+        "after": judged[-1:],  # Each fresh start needs its own approval.
+    }
     text = (
         f"The loop of {_named(task)} asks for your approval before any work. Approve, and an agent "
         "starts on the task as it now reads. Reject leaves it with you."
@@ -59,13 +65,10 @@ def on_result(task: Task, finding: Finding, survey: Survey) -> Ask:
 
 
 def recheck(task: Task, finding: Finding, survey: Survey) -> Ask:
-    signed, verifier = finding.predicate, survey.verifier
-    files = {
-        place: verifier.digest(verifier.folder_of(signed) / place)
-        for entry in (signed["deliverables"] if signed and signed["folder"] else ())
-        for place in stored_forms(entry)
-        if signed
-    }
+    verifier, signed = survey.verifier, finding.predicate or {}
+    entries = signed["deliverables"] if signed.get("folder") else ()
+    places = [place for entry in entries for place in stored_forms(entry)]
+    files = {place: verifier.digest(verifier.folder_of(signed) / place) for place in places}
     action = {"receipt": finding.receipt.digest, "contract": task.contract, "files": files}
     causes = "\n".join(f"- {inert_line(fault.text)}" for fault in finding.faults[:10])
     warning = markdown.callout("warning", f"The receipt of {_named(task)} no longer holds", causes)
@@ -89,7 +92,8 @@ def merge(task: Task, finding: Finding, failure: str = "") -> Ask | None:
     if failure:
         parts.append(markdown.callout("failure", "The last try failed", inert_line(failure, 800)))
     if finding.signed("override"):
-        parts.append(markdown.callout("warning", "This work was overridden, not accepted"))
+        waived = "The checks that it failed are not run again."
+        parts.append(markdown.callout("warning", "This work was overridden, not accepted", waived))
     parts.append(f"Merge {commit} of {_named(task)}, on {branch}, into {target} of {task.project}.")
     if brought := wording.listed([markdown.code(name) for name in code["dependencies"]]):
         parts.append(f"It builds on {brought}, which comes along if it is not merged yet.")

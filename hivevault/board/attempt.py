@@ -10,6 +10,7 @@ from typing import Any
 from hivevault.errors import Refusal, cause_of
 from hivevault.evaluation import answers, receipt
 from hivevault.evaluation.deliverables import MAX_FILE_BYTES
+from hivevault.evaluation.gates import Gate
 from hivevault.evaluation.judging import Judge, Judgement
 from hivevault.evaluation.recap import recap
 from hivevault.evaluation.receipt import Terms
@@ -26,7 +27,7 @@ from hivevault.runs import run_note
 from hivevault.runs.brief import Brief
 from hivevault.runs.checkout import Checkout, CodePlan
 from hivevault.runs.execution import Execution, Place, Work
-from hivevault.runs.folders import RunFolder
+from hivevault.runs.folders import RunFolder, sha256_of
 from hivevault.runs.workspace import Unusable, Workspace
 from hivevault.vault.inert import inert_line
 from hivevault.vault.links import wikilink
@@ -131,8 +132,9 @@ class Attempt:
             judge.judgement.gates.append(failed)
         self._workspace.open(self.plan.carried)
         if self.plan.agent is None:
-            self._lay_over()
-            return self._judged(judge.judge(None, self.plan.earlier.get("answer", "")))
+            self._lay_over(self.folder.workspace)
+            answer = self.plan.earlier.get("answer", "")
+            return self._judged(judge.judge(None, answer, self._standing_faults()))
         self._work = work = self._let_work(self.plan.agent)
         self.phase = "checking"
         if work.process.succeeded and (question := answers.question_in(work.report.answer)):
@@ -142,11 +144,7 @@ class Attempt:
     def _let_work(self, agent: Agent) -> Work:
         timeout = self.terms.rules.timeout_seconds
         place = Place(self.folder.workspace, self.folder.scratch / "work-home")
-        for command in self._workspace.setup:
-            result, _ = self._execution.command(command, place, timeout)
-            if not result.succeeded:
-                said = result.output.rpartition("\n")[2]
-                raise Refusal(f"The project's setup `{command}` failed: {said} Mend it.")
+        self._workspace.set_up(place, timeout)
         work = self._execution.agent(
             agent, "work", self.terms.task.title, self.plan.brief, place, timeout
         )
@@ -156,11 +154,11 @@ class Attempt:
             raise Refusal(f"{agent.title} {_ACCOUNT_TROUBLE[failure.kind].format(failure.detail)}")
         return work
 
-    def _lay_over(self) -> None:
+    def _lay_over(self, target: Path) -> None:
         for path, file in self.plan.overlay.items():
             if file and file.stat().st_size > MAX_FILE_BYTES:
                 raise Refusal(f"{path} is over the limit for a deliverable. Make it smaller.")
-            trees.put(self.folder.workspace, path, file.read_bytes() if file else None)
+            trees.put(target, path, file.read_bytes() if file else None)
 
     def _blocked(self, question: answers.Question) -> Result:
         try:
@@ -204,12 +202,20 @@ class Attempt:
         return Result(*closing, notes, terms.folder, files, will_retry)
 
     def _commits(self) -> dict[str, Any]:
-        workspace = self._workspace
-        return (
-            {"base": workspace.base, "commit": workspace.commit}
-            if isinstance(workspace, Checkout)
-            else {}
-        )
+        if not isinstance(self._workspace, Checkout):
+            return {}
+        return {n: getattr(self._workspace, n) for n in ("target", "roots", "base", "commit")}
+
+    def _standing_faults(self) -> list[Gate]:
+        """A failed run or a false claim stands until a person changes the work."""
+        earlier, code = self.plan.earlier, self.plan.earlier.get("code")
+        checked = {file["name"]: file["sha256"] for file in earlier.get("deliverables", ())}
+        files = {name: file and sha256_of(file) for name, file in self.plan.overlay.items()}
+        is_same_code = not code or code["commit"] == self._commits().get("commit")
+        if not is_same_code or any(checked.get(name) != digest for name, digest in files.items()):
+            return []
+        gates = (Gate(**gate) for gate in earlier.get("gates", ()))
+        return [gate for gate in gates if gate.kind in ("answer", "claim") and not gate.passed]
 
     def _agent_entry(self) -> dict[str, Any]:
         if self.plan.agent and self._work:
@@ -227,7 +233,8 @@ class Attempt:
             "base": checkout.base,
             "commit": checkout.commit,
             "diff_sha256": digest_of(checkout.store.diff(checkout.base, checkout.commit)),
-            "dependencies": [dependency.branch for dependency in checkout.plan.dependencies],
+            "dependencies": list(checkout.plan.builds_on),
+            "roots": checkout.roots,
         }
 
     def _review_note(self, judgement: Judgement) -> list[dict[str, Any]]:

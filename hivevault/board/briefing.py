@@ -14,6 +14,7 @@ from hivevault.records.agent import Agent
 from hivevault.records.task import Task
 from hivevault.runs.brief import Brief, Section
 from hivevault.vault import markdown
+from hivevault.vault.inert import JOINER
 
 _EVIDENCE_WORDING = {
     "red-green": "A test must fail on the old code and pass on yours. If none can, say why on a "
@@ -38,7 +39,7 @@ def compose(task: Task, start: Start, survey: Survey) -> Brief:
     if material.unresolved:
         names = wording.listed(material.unresolved)
         sections.append(Section("Missing inputs", f"The vault has nothing named {names}."))
-    hidden, withheld = material.hidden()
+    hidden, withheld = material.hidden
     return Brief(sections, material.inputs, hidden, withheld, material.unresolved)
 
 
@@ -48,7 +49,7 @@ def for_review(task: Task, reviewer: Agent, survey: Survey) -> Brief:
     contract = [f"- It delivers {path}" for path in rules.deliverables]
     contract += [f"- It passes {markdown.code(command)}" for command in rules.checks]
     sections += [Section("The contract", "\n".join(contract))] if contract else []
-    return Brief(sections, withheld=Material(survey, task).hidden()[1])
+    return Brief(sections, withheld=Material(survey, task).hidden[1])
 
 
 def _instructions(agent: Agent | None, survey: Survey) -> Iterator[Section]:
@@ -120,13 +121,17 @@ def _gates(rules: Rules) -> Iterator[str]:
 
 
 def _answers(task: Task, survey: Survey) -> Iterator[Section]:
-    hive = survey.hive
-    answered = {p.fingerprint: p for p in survey.proposals(task) if p.status == "applied"}
-    for run in hive.runs_of(task.id) if answered else ():
-        if run.status == "blocked" and (proposal := answered.get(question(task, run).fingerprint)):
-            answer = proposals.answer_to(hive, proposal) or "Go ahead."
+    for run in survey.hive.runs_of(task.id):
+        if run.status == "blocked" and (proposal := survey.decided(task, question(task, run))):
+            # An option is the agent's own wording.
+            chosen = "\n".join(proposal.chosen).replace(JOINER, "") or None
+            written = proposals.written_answer(survey.hive, proposal)
             yield Section("A question that was asked earlier", data=run.reason)
-            yield Section("The person's answer", answer)
+            yield Section(
+                "The person's answer",
+                written or ("They chose this." if chosen else "Go ahead."),
+                chosen,
+            )
 
 
 def _feedback(task: Task, survey: Survey) -> Iterator[Section]:

@@ -127,7 +127,7 @@ def _changes_for_done(hive: Hive, card: Card) -> dict[str, Any]:
     if task.contract or task.project:
         from hivevault.board.survey import Survey
 
-        hive.vault.refresh(Kind.RECEIPT, Kind.MACHINE)
+        hive.vault.refresh(Kind.RUN, Kind.RECEIPT, Kind.MACHINE)
         if Survey(hive).objection_to_done(task):
             return task.sparing(TO_BE_CHECKED)
     return {"status": "done"}

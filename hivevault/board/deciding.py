@@ -65,9 +65,7 @@ def _carry_on(task: Task, survey: Survey) -> Step:
 
 def _after_question(task: Task, run: Run, survey: Survey) -> Step:
     ask = asks.question(task, run)
-    if any(
-        p.status == "applied" and p.fingerprint == ask.fingerprint for p in survey.proposals(task)
-    ):
+    if survey.decided(task, ask):
         return admit(task, survey, Start("work", attempt=run.attempt, after=run))
     return hand_over(f"The agent asks: {run.reason}", "Answer in its proposal.", ask=ask)
 

@@ -19,8 +19,7 @@ def finish(task: Task, finding: Finding, survey: Survey) -> Rewrite:
         "proposal": None,
     }
     ask = asks.merge(task, finding)
-    decided = [p for p in survey.proposals(task) if p.status in ("applied", "rejected")]
-    if ask is None or any(proposal.fingerprint == ask.fingerprint for proposal in decided):
+    if ask is None or survey.decided(task, ask) or survey.decided(task, ask, "rejected"):
         return Rewrite(changes, finding.signed("reason"))
     return Rewrite(changes, f"{finding.signed('reason')} Its merge awaits your approval.", ask)
 
@@ -64,15 +63,19 @@ def audit(task: Task, survey: Survey) -> Step:
 def merging(task: Task, survey: Survey) -> Step | None:
     """The next step of a finished task's merge, if one is open."""
     proposal = survey.proposal(task)
-    finding = survey.finding(task) if proposal and proposal.asks == "merge" else None
+    finding = survey.finding(task) if task.proposal else None
     ask = asks.merge(task, finding) if finding and finding.counts else None
-    if not (proposal and finding and ask) or proposal.status in ("applied", "rejected"):
+    if ask and survey.has_lost_its_proposal(task):
+        return Rewrite({"proposal": None}, "Its merge awaits your approval.", ask)
+    if not (proposal and finding and ask) or proposal.asks != "merge":
         return None
+    if proposal.status in ("applied", "rejected"):
+        return Rewrite({"proposal": None}, "Its merge is settled.")
     runs = [r for r in survey.hive.runs_of(task.id, ["merge"]) if r.proposal_id == proposal.id]
     last = runs[-1] if runs else None
     if proposal.status == "superseded" or proposal.fingerprint != ask.fingerprint:
         again = asks.merge(task, finding, last.reason if last else "")
-        return Rewrite({"proposal": None}, "Its merge awaits your approval again.", again)
+        return Rewrite({"proposal": None}, "Its merge is proposed again. See why there.", again)
     if last and last.status == "running":
         return Rest("It is being merged.", proposal)
     if last and last.verdict == "accepted":

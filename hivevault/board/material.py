@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from hivevault import wording
@@ -47,7 +48,7 @@ class Material:
             text = self._vault.body(note)
             if note.path.endswith("/SKILL.md"):
                 name = self._free_name(note.title)
-                self.inputs.append(Input(name, (self._vault.root / note.path).parent))
+                self.inputs.append(self._input(name, note.path.rpartition("/")[0]))
                 text = f"Its files are in inputs/{name}/.\n\n{text}"
             yield Section(f"Skill: {note.title}", text)
 
@@ -58,7 +59,7 @@ class Material:
         targets = attached + markdown.link_targets(body)[:_MOST_LINKS]
         paths = self._vault.files.resolve(targets, task.path)
         self.unresolved = [t for t, path in zip(targets, paths, strict=True) if path is None]
-        seen, withheld = {None, task.path}, self.hidden()[1]
+        seen, withheld = {None, task.path}, self.hidden[1]
         for position, path in enumerate(paths):
             source = self._vault.root / (path or "")
             if any(is_within(path or "", place) for place in withheld):
@@ -67,7 +68,7 @@ class Material:
                 continue
             seen.add(path)
             name = self._free_name(source.name)
-            self.inputs.append(Input(name, source))
+            self.inputs.append(self._input(name, path or ""))
             yield Section(f"Input: {name}", f"It is at inputs/{name}.", self._quoted(source))
 
     def dependencies(self) -> Iterator[Section]:
@@ -99,6 +100,7 @@ class Material:
             self.inputs += files
             yield Section(heading, text, answer or None)
 
+    @cached_property
     def hidden(self) -> tuple[list[Input], list[str]]:
         """The files for hidden checks, and each place in the vault that would give those away."""
         if not self._survey.rules(self._task).hidden_checks:
@@ -112,9 +114,13 @@ class Material:
             )
             if path
         ]
-        files = {Path(path).name: Input(Path(path).name, self._vault.root / path) for path in paths}
+        files = [Input(Path(path).name, self._vault.root / path) for path in dict.fromkeys(paths)]
         records = (Kind.TASK, Kind.LOOP, Kind.PROJECT, Kind.RUN, Kind.RECEIPT)
-        return list(files.values()), [*paths, *records]
+        return files, [*paths, *records]
+
+    def _input(self, name: str, path: str) -> Input:
+        inside = [os.path.relpath(p, path) for p in self.hidden[1] if is_within(p, path)]
+        return Input(name, self._vault.root / path, without=inside)
 
     def _quoted(self, file: Path) -> str | None:
         if not is_note(file.name) or not file.is_file() or not os.access(file, os.R_OK):

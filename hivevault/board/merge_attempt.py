@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from hivevault.board.attempt import Attempt, Result
 from hivevault.errors import Refusal
+from hivevault.evaluation.deliverables import Deliverable
 from hivevault.evaluation.judging import Judge, Judgement
 from hivevault.host.processes import Stopped
 from hivevault.records.task import Verdict
@@ -32,6 +33,9 @@ class MergeAttempt(Attempt):
             tip = checkout.origin.tip(target)
             if checkout.store.contains(tip, commit):
                 return self._merged(checkout, tip, Judgement())
+            if not all(checkout.store.contains(tip, root) for root in signed["roots"]):
+                cause = f"{code(target)} has lost commits that the merge would bring back."
+                return self._ended("rejected", f"{cause} Move the task to ready to have it redone.")
             try:
                 message = f"Merge {signed['branch']}\n\n{self.terms.task.title}"
                 merge = checkout.store.merged(tip, commit, message, self.folder.scratch / "merge")
@@ -53,9 +57,22 @@ class MergeAttempt(Attempt):
         raise Refusal(f"{target} kept moving while the checks ran.")
 
     def _checked(self, checkout: Checkout) -> Judgement:
-        judge = Judge(replace(self.terms.rules, score=None), checkout)
-        # The person who overrode a result has already seen what became of its tests.
-        return judge.judge_merge(compare_tests=not self.plan.earlier["override"])
+        """What a person has overridden is not held against the work a second time."""
+        earlier, rules = self.plan.earlier, self.terms.rules
+        waived = {check["command"] for check in earlier["checks"] if check["failure"]}
+        checks, hidden = (
+            [c for c in some if c not in waived] for some in (rules.checks, rules.hidden_checks)
+        )
+        judge = Judge(replace(rules, score=None, checks=checks, hidden_checks=hidden), checkout)
+        # Checks may need a deliverable that the project ignores, such as a build.
+        committed = set(checkout.store.paths(earlier["code"]["commit"]))
+        built = [
+            Deliverable(**file) for file in earlier["deliverables"] if file["name"] not in committed
+        ]
+        self.folder.submitted.mkdir(exist_ok=True)
+        self._lay_over(self.folder.submitted)
+        judge.judgement.files = built
+        return judge.judge_merge(compare_tests=not earlier["override"])
 
     def _merged(self, checkout: Checkout, commit: str, judgement: Judgement) -> Result:
         signed = self.plan.earlier["code"]

@@ -68,6 +68,8 @@ def _gaps(task: Task, finding: Finding, signed: Predicate) -> Iterator[str]:
         yield f"The task is not done but {task.status}."
     if not signed["checks"]:
         yield "No command checked it."
+    if any(check["purpose"] == "hidden" for check in signed["checks"]):
+        yield "Its receipt shows its hidden checks, which are no longer hidden from this reader."
     if not signed["review"]:
         yield "No second agent reviewed it."
     if signed["run"]["sandbox"] == "none":

@@ -1,5 +1,6 @@
 """Gathers all that a run needs from the vault, and records that it begins."""
 
+from dataclasses import replace
 from typing import Any
 
 from hivevault.board import briefing, rechecking
@@ -13,6 +14,7 @@ from hivevault.evaluation.review import Reviewer
 from hivevault.evaluation.rules import snapshot
 from hivevault.evaluation.sealed import Predicate
 from hivevault.host.sandbox.base import Sandbox
+from hivevault.records.agent import Agent
 from hivevault.records.project import Project
 from hivevault.records.run import Run, body_digest
 from hivevault.records.task import UNDER_WAY, Task
@@ -33,7 +35,7 @@ def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt
     brief = briefing.compose(task, start, survey)
     previous = start.after or _last_with_files(task, start, survey)
     workers = [*filter(None, [start.agent]), *survey.workers_of(task)]
-    reviewer = reviewer_for(survey, workers) if rules.level == "high-assurance" else None
+    reviewer = _reviewer(task, start, workers, survey) if rules.level == "high-assurance" else None
     folder = _deliverables_folder(task, task_id, survey)
     # A workspace may hold what only its agent was given.
     is_own = previous and (start.agent is None or survey.agent_of(previous) == start.agent.path)
@@ -41,13 +43,12 @@ def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt
         "agent": start.agent,
         "workers": workers,
         "brief": brief,
-        "reviewer": reviewer
-        and Reviewer(reviewer, task.title, briefing.for_review(task, reviewer, survey)),
+        "reviewer": reviewer,
         "carried": RunFolder(hive.local, previous.id, task_id).submitted
         if previous and is_own
         else None,
         "overlay": rechecking.overlay(hive.root / folder, rules, earlier)
-        if start.role == "check"
+        if start.role != "work"
         else {},
         "earlier": earlier,
     }
@@ -75,14 +76,22 @@ def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt
 
 
 def _last_with_files(task: Task, start: Start, survey: Survey) -> Run | None:
-    """Checks may need more than the deliverables. A code task's files are its commit."""
-    runs = survey.hive.runs_of(task.id) if start.role == "check" and not task.project else []
-    has_files = (
-        r
-        for r in reversed(runs)
-        if RunFolder(survey.hive.local, r.id, r.task_id).submitted.is_dir()
-    )
-    return next(has_files, None)
+    """Checks may need more than the deliverables. Code with a receipt is taken from its branch."""
+    runs = survey.hive.runs_of(task.id) if start.role == "check" else []
+    if task.project:
+        last = next((run for run in reversed(runs) if run.commit), None)
+        return last if last and last.status == "blocked" else None
+    folders = {run: RunFolder(survey.hive.local, run.id, run.task_id) for run in reversed(runs)}
+    return next((run for run, folder in folders.items() if folder.submitted.is_dir()), None)
+
+
+def _reviewer(task: Task, start: Start, workers: list[Agent], survey: Survey) -> Reviewer | None:
+    runs = survey.hive.runs_of(task.id, ["work"])
+    # If the worker's note has been renamed, any agent could be that one.
+    if start.agent is None and runs and survey.agent_of(runs[-1]) is None:
+        return None
+    agent = reviewer_for(survey, workers)
+    return Reviewer(agent, task.title, briefing.for_review(task, agent, survey)) if agent else None
 
 
 def _code_plan(
@@ -94,28 +103,40 @@ def _code_plan(
     project, hive = Project.of(note), survey.hive
     checkout = project.checkout_on(hive)
     identity = digest_of(str(checkout or project.repo).encode(errors="replace"))[:12]
-    signed = earlier.get("code") if start.role != "work" else None
-    resume = Commit(signed["commit"], signed["branch"]) if signed else None
-    base = signed["base"] if signed else None
-    if previous and previous.commit and previous.base:
-        base, resume = previous.base, Commit(previous.commit, "")
     findings = (
         survey.finding(d) for d in survey.dependencies(task) if _same_project(d, project, survey)
     )
     codes = [f.signed("code") for f in findings if f and f.counts and f.signed("code")]
-    return CodePlan(
+    own_branches = [[code["branch"]] * (code["commit"] != code["base"]) for code in codes]
+    builds_on = [
+        name
+        for code, own in zip(codes, own_branches, strict=True)
+        for name in code["dependencies"] + own
+    ]
+    plan = CodePlan(
         store=hive.local / "projects" / f"{identity}.git",
         checkout=checkout,
         address=project.repo,
-        target=earlier["code"]["target"] if earlier.get("code") else project.branch,
+        target=project.branch,
         setup=project.setup,
         title=task.title,
         branch=f"hivevault/{slug(task.title)}-{run.id[2:8]}",
         author=start.agent.title if start.agent else "hivevault",
-        dependencies=[Commit(c["commit"], c["branch"]) for c in codes if c["commit"] != c["base"]],
-        base=base,
-        resume=resume,
+        dependencies=[Commit(code["commit"], code["branch"]) for code in codes],
+        builds_on=list(dict.fromkeys(builds_on)),
+        roots=[root for code in codes for root in code["roots"]],
     )
+    if previous and previous.commit:
+        resume = Commit(previous.commit, "")
+        return replace(
+            plan, target=previous.target, roots=previous.roots, base=previous.base, resume=resume
+        )
+    if start.role != "work" and (code := earlier.get("code")):
+        plan = replace(
+            plan, builds_on=code["dependencies"], resume=Commit(code["commit"], code["branch"])
+        )
+        return replace(plan, target=code["target"], roots=code["roots"], base=code["base"])
+    return plan
 
 
 def _same_project(task: Task, project: Project, survey: Survey) -> bool:

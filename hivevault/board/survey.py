@@ -5,7 +5,7 @@ from functools import cached_property
 from hivevault.board.inspection import Inspector
 from hivevault.evaluation.rules import Rules
 from hivevault.evaluation.verifying import Finding, Verifier
-from hivevault.governance.proposals import of_task
+from hivevault.governance.proposals import Ask, of_task
 from hivevault.records.agent import Agent
 from hivevault.records.hive import Hive
 from hivevault.records.proposal import Proposal
@@ -65,6 +65,11 @@ class Survey:
     def proposals(self, task: Task) -> list[Proposal]:
         return of_task(self.hive, task.id)
 
+    def decided(self, task: Task, ask: Ask, status: str = "applied") -> Proposal | None:
+        """The proposal in which exactly this was approved, or else closed with `status`."""
+        same = (p for p in self.proposals(task) if p.fingerprint == ask.fingerprint)
+        return next((proposal for proposal in same if proposal.status == status), None)
+
     def proposal(self, task: Task) -> Proposal | None:
         """The one that the task waits for. Its name ends in its id, which outlasts a rename."""
         if not task.proposal:
@@ -72,6 +77,11 @@ class Survey:
         name = name_in(task.proposal[2:-2])
         named = (p for p in self.proposals(task) if fold(p.title) == name or name.endswith(p.id))
         return max(named, key=lambda proposal: fold(proposal.title) == name, default=None)
+
+    def has_lost_its_proposal(self, task: Task) -> bool:
+        """Deleted, that is. One that is there and cannot be read is a problem of its own."""
+        is_dangling = bool(task.proposal) and self.proposal(task) is None
+        return is_dangling and not self.hive.vault.index.with_problems(Kind.PROPOSAL)
 
     def agent_of(self, run: Run) -> str | None:
         """The path of a run's agent."""
@@ -86,7 +96,11 @@ class Survey:
 
     def needs_receipt(self, task: Task) -> bool:
         """A plain to-do does not. Code that an agent wrote does, contract or none."""
-        return bool(task.contract or (task.project and self.hive.receipts_of(task.id)))
+        if task.contract or not task.project:
+            return bool(task.contract)
+        return bool(self.hive.receipts_of(task.id)) or any(
+            run.commit for run in self.hive.runs_of(task.id)
+        )
 
     def dependencies(self, task: Task) -> list[Task]:
         notes = (self.inspector.resolve(link, Kind.TASK, task.note) for link in task.depends_on)

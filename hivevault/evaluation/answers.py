@@ -13,10 +13,11 @@ THINNEST = 24
 MAX_OPTIONS = 10
 _REFUSAL = re.compile(
     r"(?i)(?:(?:i'm |i am )?sorry|unfortunately|as an ai[^,]{0,30})?[,. ]*(?:but )?"
-    r"(?:i (?:can't|cannot|can not|won't|will not|refuse)"
-    r"|(?:i'm |i am |i was )?(?:unable|not able))"
-    r"\b.{0,180}"
+    r"(?:i (?:can't|cannot|can not|couldn't|could not|won't|will not|refuse)"
+    r"|(?:i'm |i am |i was )?(?:unable|not able)|i wasn't able)(?: to)?"
+    r"(?P<outright> (?:help|do|complete|finish|assist|comply|proceed|perform|fulfill?))?\b.{0,180}"
 )
+_NOTHING = re.compile(r"(?i)(none|nothing|no|n/a|-)\W*")
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,14 @@ class Question:
 def quick_check(work: Work, timeout: float, *, has_other_evidence: bool) -> Gate | None:
     """None if it passes. Few words are enough where files or checks will show the work."""
     process, failure, answer = work.process, work.report.failure, work.report.answer
+    refusal = _REFUSAL.fullmatch(answer.replace("\u2019", "'"))
     if failure and process.ending == "exited":
         finding = f"The agent failed: {wording.one_line(failure.detail).rstrip('.')}."
     elif not process.succeeded:
         how = processes.describe(process.ending, process.exit_code, timeout)
         last_words = process.output.rpartition("\n")[2] if process.ending == "exited" else ""
         finding = f"The agent {how}{': ' if last_words else ''}{wording.one_line(last_words)}."
-    elif _REFUSAL.fullmatch(answer.replace("\u2019", "'")):
+    elif refusal and (refusal["outright"] or not has_other_evidence):
         finding = f"The agent only refused: {answer}"
     elif len(answer) < THINNEST and not has_other_evidence:
         finding = (
@@ -59,11 +61,21 @@ def lines_led_by(label: str, answer: str) -> list[str]:
 
 
 def question_in(answer: str) -> Question | None:
-    asked = lines_led_by("BLOCKED|ACTION NEEDED", answer)
-    options = [part.strip() for line in lines_led_by("OPTIONS", answer) for part in line.split("|")]
-    return Question(asked[-1], list(filter(None, options))[:MAX_OPTIONS]) if asked else None
+    """Not an item of a list, as in a status report; and in lower case only if it really asks."""
+    prose = prose_of(answer) if re.search("(?i)blocked|action needed", answer) else ""
+    label = r"(?m)^[*#]{{0,4}} ?({})\**:\**\s{{0,9}}"
+    offered = re.search(label.format("(?i:options)") + r"(\S.*(?:\n(?:[-*]|\d+[.)]) .*)*)", prose)
+    parts = re.split(r"\||(?:^|\n)(?:[-*]|\d+[.)]) ", offered[2]) if offered else []
+    options = [part.strip() for part in parts if part.strip()][:MAX_OPTIONS]
+    asked = [
+        text.strip()
+        for name, text in re.findall(label.format("(?i:blocked|action needed)") + r"(\S.*)", prose)
+        if (name.isupper() or options or "?" in text) and not _NOTHING.fullmatch(text)
+    ]
+    return Question(asked[-1], options) if asked else None
 
 
 def addresses_in(text: str) -> list[str]:
-    found = re.findall(r"https?://[^\s<>\"'`\])|*]+", text)
+    """Brackets belong to an address only in pairs, as Wikipedia has them."""
+    found = re.findall(r"https?://(?:[^\s<>\"'`\]()|*]|\([\w%,-]{0,80}\))+", text)
     return list(dict.fromkeys(address.rstrip(".,;:!?") for address in found))

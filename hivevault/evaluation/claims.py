@@ -14,17 +14,28 @@ _SUFFIXES = (
 )
 _QUOTES = r"[`\"'*]{0,2}"
 _PATH = rf"(?:~?/)?[\w.-]+(?:/[\w.-]+){{0,20}}\.(?:{_SUFFIXES})"
-_FILE = rf"{_QUOTES}(?<![\w:/.~-])({_PATH})\b(?!\(){_QUOTES}"
+_FEATURES = "support|handling|parsing|loading|format|option|flag|export|import"
+_FILE = rf"{_QUOTES}(?<![\w:/.~-])({_PATH})\b(?!\(){_QUOTES}(?!{_QUOTES} (?:{_FEATURES}))"
 _MADE = r"wrote|written|created|saved|generated|produced|exported|added|updated|delivered"
 _FILE_CLAIMS = [
     re.compile(pattern)
     for pattern in (
-        rf"\b(?i:{_MADE}):? (?:(?:\w+ ){{0,3}}(?:to|in|into|at|as):? )?(?:(?:the|a|new|files?):? )*"
+        rf"(?i:^\W*|\b(?:i|we|i've|have|and|also|then|files?|is|are|was|been|now|successfully) )"
+        rf"(?i:{_MADE}):? (?:(?:\w+ ){{0,3}}(?:to|in|into|at|as):? )?(?:(?:the|a|new|files?):? )*"
         rf"(?P<files>{_FILE}(?:(?:,? and|,) {_FILE}){{0,20}})",
         rf"\b(?:is|are) (?:now |ready |available )?(?:in|at) (?P<files>{_FILE})",
         rf"(?P<files>{_FILE}) (?:is|was|has been) (?:now )?(?:{_MADE}|ready|complete)\b",
     )
 ]
+_LISTED_FILES = re.compile(
+    rf"(?im)^.{{0,60}}\b(?:{_MADE}|deliverables)\b[\w ]{{0,30}}"
+    rf"\W{{0,2}}:\W{{0,2}}\n\n?((?:[-*\d.]+ .*\n?)+)"
+)
+_EDITED = re.compile(
+    r"(?i)(?:^\W*|\bi(?: have|'ve)? )(implemented|fixed|mended|added|updated|changed)\b"
+)
+# Saying that one has looked at something claims no result.
+_ONLY_LOOKS = re.compile(r"ls|cat|wc|e?grep|rg|head|tail|diff|find|cd|pwd|echo|git (?!push).*")
 _RUNNERS = r"(?:python3? -m )?pytest|jest|vitest|mypy|ruff|eslint|tsc|(?:npm|go|cargo|make) test"
 _COMMAND = rf"(?:`([^`\n]{{2,300}})`|\b({_RUNNERS})\b)"
 _RAN = re.compile(rf"\b(?i:ran|re-?ran|executed|verified with) (?:the command )?{_COMMAND}")
@@ -45,10 +56,21 @@ def claim_gates(
     answer: str, paths: Callable[[], Sequence[str]], ran: Sequence[tuple[str, bool]], checked: bool
 ) -> list[Gate]:
     """`ran` is each command that was seen, with its success. `checked`: some check passed."""
-    sentences = re.split(r"(?<=[.!?])\s+|\n", answers.prose_of(answer))
-    claims = [s[:2000] for s in sentences if not _NOT_A_CLAIM.search(s)]
+    prose = answers.prose_of(answer)
+    claims = _assertions(prose)
     pasted = [fence.content for fence in markdown.fences(answer) if fence.info != "data"]
+    for listing in _LISTED_FILES.findall(prose):
+        items = re.findall(rf"(?m)^\S+ {_FILE}", listing)
+        claims += [f"I wrote {file} today." for file in items]
     return [*_file_gates(claims, paths), *_command_gates(claims, pasted, ran, checked)][:10]
+
+
+def claims_an_edit(answer: str) -> bool:
+    return any(_EDITED.search(sentence) for sentence in _assertions(answers.prose_of(answer)))
+
+
+def _assertions(prose: str) -> list[str]:
+    return [s[:2000] for s in re.split(r"(?<=[.!?])\s+|\n", prose) if not _NOT_A_CLAIM.search(s)]
 
 
 def _file_gates(claims: list[str], paths: Callable[[], Sequence[str]]) -> Iterator[Gate]:
@@ -72,12 +94,12 @@ def _command_gates(
 ) -> Iterator[Gate]:
     last_result = {program: ok for command, ok in ran for program in programs_in(command)}
     run = [a or b for sentence in claims for a, b in _RAN.findall(sentence)]
-    run += [line for block in pasted for line in re.findall(r"(?m)^\$ (.+)", block)]
+    run += [line for block in pasted for line in re.findall(r"(?m)^\$ (.+)\n[^$\n]", block)]
     passed = [a or b for s in claims for a, b in _PASSED.findall(s) if runs_tests(a or b) or b]
     for command in dict.fromkeys(run + passed):
         program, shown = next(iter(programs_in(command)), ""), markdown.code(command)
         # The name of one test, as in "`test_total` passes", is a claim about the suite.
-        if not program or re.match(r"test_|.*::", command):
+        if not program or _ONLY_LOOKS.fullmatch(program) or re.match(r"test_|.*::", command):
             continue
         if program not in last_result:
             if command in run or not pasted:

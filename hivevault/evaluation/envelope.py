@@ -13,7 +13,7 @@ PAYLOAD_TYPE = "application/vnd.in-toto+json"
 
 
 def seal(statement: dict[str, Any], keys: Keys) -> str:
-    payload = json.dumps(statement, ensure_ascii=False, separators=(",", ":")).encode()
+    payload = json.dumps(statement, separators=(",", ":")).encode()
     signature = {
         "keyid": sha256(keys.public.encode()).hexdigest(),
         "sig": b64encode(keys.sign(_signed_bytes(payload))).decode(),

@@ -17,6 +17,7 @@ from hivevault.evaluation.trials import Bench, Trial
 from hivevault.host import trees
 
 OBSERVED_KINDS = ("outcome", "artifact", "baseline", "red-green", "sources")
+_DEAD = re.compile(r" (404|dead link|unreachable|did not use)\b")
 _MAX_SEARCHED = wording.MB
 
 
@@ -123,8 +124,12 @@ def _sources(facts: Facts) -> Iterator[Gate]:
     contents = (trees.read(workspace.folder.submitted, f.name, _MAX_SEARCHED) for f in facts.files)
     texts = [data.decode(errors="replace") for data in contents if data and b"\0" not in data]
     text = "\n".join([facts.answer, *texts])
-    handed = [entry.partition("/")[2].removesuffix(".md") for entry in workspace.inputs.entries]
-    cited, addresses = [name for name in handed if name in text], answers.addresses_in(text)
+    handed = [entry.partition("/")[2] for entry in workspace.inputs.entries]
+    titles = [name.removesuffix(".md") if len(name) > 7 else name for name in handed]
+    cited = [title for title in titles if re.search(rf"(?<!\w){re.escape(title)}(?!\w)", text)]
+    # An address that it reports as dead is not offered as a source.
+    sentences = re.split(r"(?<=[.!?])\s+|\n", text)
+    addresses = answers.addresses_in(" ".join(s for s in sentences if not _DEAD.search(s)))
     hosts = _named_hosts(facts.bench.rules)
     yield from (
         urls.live_gate(a, hosts, may_be_guarded=True) for a in addresses[: urls.MOST_ADDRESSES]

@@ -1,6 +1,6 @@
 """Reaches a verdict from what hivevault itself can see, stage by stage until one fails."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
@@ -102,14 +102,14 @@ class Judge:
         self._passes([Gate("answer", "unobserved", "The result could not be seen.", False)])
         return self.judgement
 
-    def judge(self, work: Work | None, answer: str) -> Judgement:
-        """Without `work`, no agent has just run: what exists is checked again."""
+    def judge(self, work: Work | None, answer: str, standing: Sequence[Gate] = ()) -> Judgement:
+        """Without `work`, what exists is checked again, and `standing` faults take its place."""
         stages = (
             lambda: self._submission(work),
             lambda: self._files(answer),
             self._checks,
             self._tests,
-            lambda: self._claims(work),
+            lambda: self._claims(work) if work else standing,
             lambda: evidence.loop_gates(self._facts(answer)),
             lambda: self._review(answer),
             self._approval,
@@ -161,14 +161,15 @@ class Judge:
         if with_protection and (workspace.is_portable or bench.commands()):
             found.protection = protection.examine(workspace, self._rules)
         self._begin_baseline()
+        bench.delivered = found.files
         if workspace.is_portable and found.protection.restored:
             self._original = bench.beside("after", found.protection.restored)
-        trial = bench.trial("after", bench.commands(), delivered=found.files)
+        trial = bench.trial("after", bench.commands())
         if trial.may_have_clashed and (
             others := list(filter(None, [self._baseline, self._original]))
         ):
             wait(others)
-            trial = bench.trial("after", bench.commands(), delivered=found.files)
+            trial = bench.trial("after", bench.commands())
         found.after = trial
         if trial.fault:
             yield trial.fault
@@ -200,9 +201,16 @@ class Judge:
             diff = protection.diff_of(paths, self._workspace)
             found.protected_diff = self._workspace.execution.tidy(diff, MAX_DIFF)
 
-    def _claims(self, work: Work | None) -> list[Gate]:
-        if work is None:
-            return []
+    def _claims(self, work: Work) -> list[Gate]:
+        is_idle = self._workspace.is_portable and not (self._has_commit or self.judgement.files)
+        if is_idle and claims.claims_an_edit(work.report.answer):
+            return [
+                Gate(
+                    "claim",
+                    "needs-evidence",
+                    "The answer claims a change, and nothing was changed.",
+                )
+            ]
         results = self.judgement.after.results
         ran = [*work.report.commands, *((check.command, True) for check in results)]
         runners = {runner for check in results if check.tests for runner in check.tests.runners}
@@ -239,9 +247,18 @@ class Judge:
         submitted = workspace.folder.submitted
         contents = {f.name: trees.read(submitted, f.name, f.size) for f in found.files}
         seen += _quoted(contents)
+        contents |= dict.fromkeys(self._files_with_secrets())
         seen.append(Section("What the worker said", data=answer))
         found.review = review(self._reviewer, self._bench, seen, contents)
         yield found.review.gate
+
+    def _files_with_secrets(self) -> Iterator[str]:
+        """The worker's keys are not the reviewer's. A commit has already been searched for them."""
+        workspace, redactor = self._workspace, self._workspace.execution.redactor
+        if redactor.knows_secrets and not workspace.is_portable:
+            for path in workspace.paths:
+                if redactor.finds_secret_in(workspace.read("after", path) or b""):
+                    yield path
 
     def _approval(self) -> Iterator[Gate]:
         if "after" in self._rules.approval:

@@ -132,10 +132,12 @@ def _go(text: str) -> Iterator[Case]:
 
 
 def _cargo(text: str) -> Iterator[Case]:
-    named = re.findall(r"(?m)^test (.+?)(?: \(line \d+\).*)? \.\.\. (ok|FAILED|ignored)", text)
+    named = re.findall(
+        r"(?m)^test (.{1,300}?)(?: \(line \d+\).{0,40})? \.\.\. (ok|FAILED|ignored)", text
+    )
     yield from (("cargo test", name, _OUTCOMES.get(outcome, "skipped")) for name, outcome in named)
     totals = r"(?m)^test result: \w+\. (\d{1,6}) passed; (\d{1,6}) failed; (\d{1,6}) ignored"
-    for counts in re.findall(totals, text)[:1000]:
+    for counts in re.findall(totals, text)[:200]:
         # With --quiet there are only totals.
         yield from _unnamed("cargo test", *([0, 0, 0] if named else map(int, counts)))
 
@@ -154,4 +156,4 @@ def _unittest(text: str) -> Iterator[Case]:
 def _unnamed(runner: str, *counts: int) -> Iterator[Case]:
     yield runner, "", ""
     for outcome, count in zip(("passed", "failed", "skipped"), counts, strict=True):
-        yield from [(runner, f"a test of {runner}", outcome)] * min(count, 10_000)
+        yield from [(runner, f"a test of {runner}", outcome)] * min(count, 5_000)

@@ -30,8 +30,12 @@ _MEDDLING = re.compile(
     rb"VITEST|HIVEVAULT_\w+|testing\.Testing)\b|cfg!?\((?:not\()?test\)\)?\]?\s*(?:\{|pub fn|fn)"
 )
 _SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".jsx", ".tsx", ".go", ".rs")
-_RUST_TESTS = re.compile(rb"(?m)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+ *\{(?s:.*?)^\}")
-_CHECK_SCRIPT = re.compile(r"(?i)test|check|verify|lint|bench|score|\bci\b")
+_RUST_TESTS = re.compile(rb"(?m)^#\[cfg\(test\)\]\s*+(?:pub )?mod \w+ *\{(?s:.*?)(?:^\}|\Z)")
+_CHECK_SCRIPT = re.compile(
+    r"(?i)(?<![a-z])(tests?|checks?|verify|lint|bench|score|ci|expected|golden)(?![a-z])"
+)
+# What these name is run as surely as what a check names.
+_DELEGATES = ("Makefile", "justfile", "package.json", "tox.ini")
 _RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments"}
 
 
@@ -53,6 +57,8 @@ def examine(workspace: Workspace, rules: Rules) -> Protection:
     found, changed = Protection(), workspace.changed_paths()
     before = set(workspace.paths_before()) if changed else set()
     commands = " ".join([*rules.checks, *rules.hidden_checks, rules.score or ""])
+    delegated = b" ".join(workspace.read("before", f) or b"" for f in _DELEGATES if f in before)
+    commands += f" {delegated.decode(errors='replace')}"
     named = {
         word.removeprefix("./").partition("::")[0] for word in re.findall(r"[\w./:-]+", commands)
     }
@@ -109,7 +115,7 @@ def _examine_source(path: str, workspace: Workspace, found: Protection) -> None:
 
 
 def _meddling(source: bytes) -> set[bytes]:
-    code = re.sub(rb'(?m)^\s*(#(?!\[)|//).*|(?s:""".*?""")', b"", _RUST_TESTS.sub(b"", source))
+    code = re.sub(rb'(?m)^[ \t]*+(#(?!\[)|//).*|(?s:""".*?""")', b"", _RUST_TESTS.sub(b"", source))
     return {found[0] for found in _MEDDLING.finditer(code)}
 
 

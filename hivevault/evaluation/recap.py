@@ -15,7 +15,7 @@ _RISKY_PATHS = {
     r"|pyproject\.toml|go\.mod|Cargo\.toml|.*\.lock)$",
     "CI or deployment": r"(^|/)(\.github|\.ci|\.gitlab-ci|Dockerfile|deploy|terraform|k8s)|\.tf$",
     "the database": r"migrat|\.sql$|schema",
-    "security or money": r"auth|login|passw|secret|crypt|token|permission|payment|billing",
+    "security or money": r"\.env|auth|login|passw|secret|crypt|token|permission|payment|billing",
     "what git or an agent obeys": r"(^|/)(\.git\w+|\.husky|\.claude|\.vscode"
     r"|\.envrc|AGENTS\.md|CLAUDE\.md)",
 }

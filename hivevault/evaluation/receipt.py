@@ -136,7 +136,7 @@ def _sealed(
 
 
 def _digest(text: str) -> str:
-    return digest_of(text.encode())
+    return digest_of(text.encode(errors="replace"))
 
 
 def _check_entry(check: CheckResult, rules: Rules) -> dict[str, Any]:

@@ -106,7 +106,11 @@ def _reply_in(answer: str, rules: Rules) -> dict[str, Any]:
                 replies.append(found)
     verdicts = {reply["verdict"].lower() for reply in replies}
     if len(verdicts) != 1:
-        raise ValueError("it has several verdicts" if verdicts else "it has no JSON with a verdict")
+        raise ValueError(
+            "it has several verdicts"
+            if verdicts
+            else "it has no JSON whose verdict is accept, reject or abstain"
+        )
     reply, (verdict,) = replies[-1], verdicts
     given = {name.lower(): score for name, score in pick(reply, dict, "scores").items()}
     scores = {}
@@ -136,7 +140,10 @@ def _gate(reply: dict[str, Any], name: str, rules: Rules) -> Gate:
     if reply["verdict"] == "reject":
         return Gate("reviewer", "rejected", f"{name} rejected it: {reason}.")
     if reply["verdict"] == "abstain" or reply["confidence"] < LEAST_CONFIDENCE:
-        return Gate("reviewer", "abstained", f"{name} could not decide: {reason}.", False)
+        unsure = (
+            "" if reply["verdict"] == "abstain" else f", with confidence {reply['confidence']:g}"
+        )
+        return Gate("reviewer", "abstained", f"{name} could not decide{unsure}: {reason}.", False)
     scored = ""
     if axes := rules.axes:
         scores = {axis: reply["scores"][axis.name]["score"] for axis in axes}

@@ -18,7 +18,9 @@ def compare(
     changed = wording.listed(protection.touched or protection.new_tests, most=4)
     for check in original.results:
         if _depends_on_changes(check, after, protection, bench):
-            finding = f"{check.name} passes only through the changes to {changed}."
+            finding = (
+                f"{check.name} passes only through changes to tests or what steers them: {changed}."
+            )
             return Gate("tests", "needs-evidence", finding, agent_can_mend=False)
     for check in after.checks + original.checks:
         if lost := _lost_tests(check, before):

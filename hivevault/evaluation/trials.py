@@ -83,6 +83,7 @@ class Bench:
     def __init__(self, workspace: Workspace, rules: Rules) -> None:
         self.workspace = workspace
         self.rules = rules
+        self.delivered: Sequence[Deliverable] = ()
         self._execution = workspace.execution
         self._numbers = count()
 
@@ -100,10 +101,10 @@ class Bench:
         side: Side,
         commands: Sequence[tuple[Purpose, str]],
         patches: Patches | None = None,
-        delivered: Sequence[Deliverable] = (),
     ) -> Trial:
-        """No check may change a `delivered` file: it would then test something else."""
+        """No check may change a delivered file: it would then test something else."""
         trial = Trial()
+        delivered = [f for f in self.delivered if side == "after" and f.name not in (patches or ())]
         if not commands:
             return trial
         setup: list[tuple[Purpose, str]] = [("setup", c) for c in self.workspace.setup]

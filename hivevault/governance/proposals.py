@@ -10,7 +10,7 @@ from hivevault.errors import Refusal
 from hivevault.records.hive import Hive
 from hivevault.records.proposal import APPROVE, OPTION, REJECT, Proposal, ProposalKind
 from hivevault.records.task import Task
-from hivevault.vault.inert import JOINER, inert_line
+from hivevault.vault.inert import inert_line
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import name_with_id, new_id
 from hivevault.vault.scanning import digest_of
@@ -72,6 +72,9 @@ def decide(hive: Hive, name: str, box: str, answer: str = "") -> Proposal:
         )
     if answer and proposal.asks != "question":
         raise Refusal(f"{proposal.title} is not a question. Leave out --answer.")
+    is_unanswered = not (answer or proposal.chosen or written_answer(hive, proposal))
+    if box == APPROVE and is_unanswered and f"] {OPTION}1:" in text:
+        raise Refusal("It offers options. Give --answer with a number or your own words.")
     if answer.isdigit() and f"] {OPTION}{answer}:" in text:
         box, answer = f"{OPTION}{answer}:", ""
     text = re.sub(rf"(?m)^([-*+] )\[.\](?= (?:{APPROVE}|{REJECT})\b)", r"\1[ ]", text)
@@ -88,8 +91,6 @@ def close(
     hive.vault.edit(proposal.note, {"status": status}, f"\n{_OUTCOME}\n> {inert_line(why, 500)}\n")
 
 
-def answer_to(hive: Hive, proposal: Proposal) -> str:
-    """The options that were ticked, and what the person wrote."""
+def written_answer(hive: Hive, proposal: Proposal) -> str:
     written = hive.vault.body(proposal.note).partition(f"\n{_ANSWER_HEADING}\n")[2]
-    chosen = [option.replace(JOINER, "") for option in proposal.chosen]
-    return "\n".join([*chosen, written.partition(_OUTCOME)[0].strip()]).strip()
+    return written.partition(_OUTCOME)[0].strip()

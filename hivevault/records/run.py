@@ -27,6 +27,8 @@ class Run(Record):
     role: Role
     proposal_id: str | None = None
     options: Sequence[str] = ()
+    target: str | None = None
+    roots: Sequence[str] = ()
     base: str | None = None
     commit: str | None = None
     interruptions: int = 0

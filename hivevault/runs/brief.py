@@ -31,6 +31,8 @@ class Input:
     source: Path | bytes
     sha256: str | None = None
     executable: bool = False
+    without: Sequence[str] = ()
+    """Paths inside a folder to leave out."""
 
 
 @dataclass(frozen=True)

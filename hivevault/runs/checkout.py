@@ -25,6 +25,10 @@ _LITTER = ("__pycache__/", ".pytest_cache/", ".*_cache/", "*.egg-info/", "node_m
 _SUBMIT = """git add --all
 git diff --cached --quiet || git -c commit.gpgSign=false commit -q --no-verify --message={title}
 test "$(git rev-parse HEAD)" = {base} || git bundle create --quiet ~/work.bundle {base}..HEAD"""
+_IGNORE_WHAT_SETUP_MADE = (
+    "git -c core.quotePath=false ls-files --others --exclude-standard | "
+    r"sed 's/[][*?\\]/\\&/g; s|^|/|' >> .git/info/exclude"
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,10 @@ class CodePlan:
     branch: str
     author: str
     dependencies: Sequence[Commit] = ()
+    builds_on: Sequence[str] = ()
+    """The branches of all tasks whose commits come along, also through other dependencies."""
+    roots: Sequence[str] = ()
+    """The commits of the project's branch that the work and its dependencies started from."""
     base: str | None = None
     """Set to go on from earlier work, which is then `resume`."""
     resume: Commit | None = None
@@ -71,7 +79,11 @@ class Checkout(Workspace):
             with suppress(GitError):
                 tip = self.origin.tip(plan.resume.branch) if is_offered else self.commit
                 self.commit = tip if self.store.contains(tip, self.commit) else self.commit
-        self.base = plan.base or self._with_dependencies(self.origin.tip(self.target))
+        own_root = [] if plan.base else [self.origin.tip(self.target)]
+        self.roots = list(dict.fromkeys([*own_root, *plan.roots]))
+        self.base = plan.base or self._with_dependencies(own_root[0])
+        if self.inputs.entries:
+            self._refuse_clashing_inputs()
         self.commit = self.commit or self.base
 
     def available(self, commit: Commit) -> str:
@@ -90,6 +102,13 @@ class Checkout(Workspace):
         is_usable = carried is not None and (carried / ".git").is_dir()
         self.folder.unsaved_mark.touch()
         super().open(carried if is_usable else None)
+
+    def set_up(self, place: Place, timeout: float) -> None:
+        for command in [*self.setup, _IGNORE_WHAT_SETUP_MADE] if self.setup else ():
+            result, _ = self.execution.command(command, place, timeout)
+            if not result.succeeded:
+                said = result.output.rpartition("\n")[2]
+                raise Refusal(f"The project's setup `{command}` failed: {said} Mend it.")
 
     def submit(self) -> None:
         home = self.folder.scratch / "submit-home"
@@ -123,6 +142,11 @@ class Checkout(Workspace):
 
     def read(self, side: Side, path: str) -> bytes | None:
         return self.store.read(self.commit if side == "after" else self.base, path)
+
+    def _refuse_clashing_inputs(self) -> None:
+        tracked = {"/".join(path.split("/")[:2]) for path in self.store.paths(self.base)}
+        if clash := tracked & {"inputs", *self.inputs.entries}:
+            raise Refusal(f"The project has its own {min(clash)}. Rename the attachment.")
 
     def _with_dependencies(self, base: str) -> str:
         for dependency in self.plan.dependencies:

@@ -118,7 +118,7 @@ class Execution:
         job = replace(
             self._job(invocation.argv, place, timeout),
             variables={**invocation.variables, **granted, **invocation.login, **own},
-            stdin=brief.text.encode(),
+            stdin=brief.text.encode(errors="replace"),
             readable=readable,
             hidden=hidden,
         )

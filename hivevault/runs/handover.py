@@ -54,11 +54,15 @@ class Handover:
 
     @staticmethod
     def _fetch(item: Input, target: Path) -> None:
+        if target.exists():
+            raise Refusal(f"Two inputs are named {item.name}. Rename one.")
         target.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(item.source, bytes):
             target.write_bytes(item.source)
         elif item.source.is_dir():
             trees.copy(item.source, target, LIMIT, dot_names=False)
+            for path in item.without:
+                trees.put(target, path, None)
         elif os.path.getsize(item.source) > LIMIT.bytes:
             raise trees.TooLarge(f"more than the limit of {wording.size(LIMIT.bytes)}")
         else:

@@ -10,7 +10,7 @@ from typing import Literal
 from hivevault import wording
 from hivevault.host import trees
 from hivevault.runs.brief import Brief
-from hivevault.runs.execution import Execution
+from hivevault.runs.execution import Execution, Place
 from hivevault.runs.handover import Handover
 from hivevault.vault.names import new_id
 
@@ -50,6 +50,9 @@ class Workspace:
         else:
             self._start(self.folder.workspace)
         self.inputs.give(self.folder.workspace)
+
+    def set_up(self, place: Place, timeout: float) -> None:
+        """Run what must come before the agent. Raises Refusal."""
 
     def submit(self) -> None:
         """Set the work aside once the agent is gone."""

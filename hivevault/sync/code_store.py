@@ -3,6 +3,7 @@
 import os
 import threading
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -162,16 +163,22 @@ class Origin:
             self._store.push(self._source, commit, branch)
             return
         self._git.run(*_FETCH, str(self._store.folder), commit)
-        if worktree := self._worktree_on(branch):
-            worktree.refuse_if_unfinished()
-            worktree.run("merge", "-q", "--ff-only", "--no-overwrite-ignore", commit)
+        # A worktree in a rebase or bisect is detached, and would later put the branch back.
+        for worktree, its_branch in self._worktrees():
+            if its_branch is None and worktree.root.is_dir():
+                worktree.refuse_if_unfinished()
+        if checkout := self._worktree_on(branch):
+            checkout.refuse_if_unfinished()
+            checkout.run("merge", "-q", "--ff-only", "--no-overwrite-ignore", commit)
         else:
             self._git.run("update-ref", f"refs/heads/{branch}", commit, tip)
 
     def _worktree_on(self, branch: str) -> Git | None:
+        return next((git for git, its_branch in self._worktrees() if its_branch == branch), None)
+
+    def _worktrees(self) -> Iterator[tuple[Git, str | None]]:
         listing = self._git.run("worktree", "list", "--porcelain") if self._git else ""
-        for entry in listing.split("\n\n"):
-            lines = entry.splitlines()
-            if f"branch refs/heads/{branch}" in lines:
-                return Git(Path(lines[0].removeprefix("worktree ")))
-        return None
+        for entry in listing.strip().split("\n\n") if listing else ():
+            fields = dict(line.partition(" ")[::2] for line in entry.splitlines())
+            branch = fields.get("branch", "").removeprefix("refs/heads/")
+            yield Git(Path(fields["worktree"])), branch or None

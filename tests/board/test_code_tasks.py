@@ -150,7 +150,7 @@ def test_a_dependant_starts_from_its_dependencies_accepted_commits(user, reposit
 
 
 def test_a_retry_goes_on_from_its_commits_and_setup_prepares_every_checkout(user, repository):
-    repository.commit({".gitignore": "built\n", "inputs/own.txt": "the project's\n"})
+    repository.commit({"inputs/own.txt": "the project's\n"})
     repository.describe(
         setup=["echo made > built"], checks=["pytest", "cat built inputs/own.txt inputs/Given.md"]
     )
@@ -217,3 +217,56 @@ def test_running_again_supersedes_the_merge_even_if_it_is_ticked(user, repositor
     user.run("run")
     assert user.proposals("superseded") == [stale]
     assert (repository.path / "calc.py").read_text() == FAULTY
+
+
+def test_nothing_is_merged_under_a_rebase_or_onto_a_branch_that_dropped_commits(user, repository):
+    repository.commit({"oops.env": "mistake\n"})
+    repository.attempt(FIX)
+    tip = repository.git("rev-parse", "main")
+    repository.git("rebase", "--exec", "false", "HEAD~1", check=False)
+    user.tick("merge")
+    user.run("run")
+    assert "rebase is under way" in user.proposal("merge").read_text()
+    repository.git("rebase", "--abort")
+    assert repository.git("rev-parse", "main") == tip
+
+    repository.git("reset", "-q", "--hard", "HEAD~1")
+    user.tick("merge")
+    user.run("run")
+    assert "has lost commits" in user.proposal("merge").read_text()
+    assert not (repository.path / "oops.env").exists()
+
+
+def test_a_merge_names_all_that_comes_along_also_through_a_task_without_changes(user, repository):
+    repository.attempt(FIX, "First")
+    repository.attempt("echo Nothing needed changing here.", "Second", depends_on=["First"])
+    assert repository.attempt("touch c", depends_on=["Second"])["status"] == "done"
+    assert user.signed("First")["code"]["branch"] in user.proposals()[-1].read_text()
+
+
+def test_blocked_work_keeps_its_branch_and_is_what_gets_checked(user, repository):
+    repository.git("checkout", "-qb", "wip")
+    repository.attempt(f"{FIX}; echo BLOCKED: Is that all?")
+    repository.git("checkout", "-q", "main")
+    user.set_status("done")
+    user.run("run")
+    assert (user.status(), user.signed()["code"]["target"]) == ("done", "wip")
+
+
+def test_overridden_work_and_ignored_deliverables_can_be_merged(user, repository):
+    repository.commit({".gitignore": "built\n"})
+    repository.attempt("touch built new.py", deliverables=["built"], checks=["cat built"])
+    user.set_status("done")
+    for kind in ("override", "merge"):
+        user.run("run")
+        user.tick(kind)
+    user.run("run")
+    assert (repository.path / "new.py").exists()
+
+
+def test_an_attachment_never_displaces_a_file_of_the_project(user, repository):
+    repository.commit({"inputs/data.csv": "theirs\n"})
+    user.write("data.csv", "attached")
+    assert (
+        "its own inputs/data.csv" in repository.attempt(FIX, attachments=["data.csv"])["waiting_on"]
+    )

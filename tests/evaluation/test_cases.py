@@ -5,7 +5,7 @@ from threading import Event
 
 import pytest
 
-from hivevault.evaluation import claims
+from hivevault.evaluation import answers, claims
 from hivevault.evaluation.judging import Judge
 from hivevault.evaluation.review import Reviewer
 from hivevault.evaluation.rules import Rules
@@ -101,6 +101,9 @@ def test_a_receipt_replayed_on_changed_output_does_not_count(user):
         ("I ran `pytest -q`.", [("echo pytest", True)], "needs-evidence"),
         ("Output:\n```\n$ npm test\nok\n```", [], "needs-evidence"),
         ("```\n==== 12 passed in 0.3s ====\n```", [], "needs-evidence"),
+        ("Files created:\n\n- `summary.md`\n- `src/a.py`\n\nDone.", [], "needs-evidence"),
+        ("- Added `config.json` support. I ran `git diff`. Mara wrote notes.txt.", [], None),
+        ("To check it, run:\n```\n$ pytest -q\n```", [], None),
         ("All tests pass.", [("ls", True)], "needs-evidence"),
         ("All tests pass.", [("pytest", True), ("pytest", False)], "rejected"),
         ("`npm test` passes.", [("npm run test", False)], "rejected"),
@@ -158,3 +161,32 @@ def test_the_workers_wording_moves_no_level_and_its_claims_are_checked(user):
     assert (user.status(), user.signed("Report")["level"]) == ("done", "verified")
     assert [gate["kind"] for gate in user.signed("Boaster")["gates"]] == ["claim", "claim"]
     assert user.properties("Refuser")["verdict"] == "rejected"
+
+
+@pytest.mark.parametrize(
+    ("answer", "question"),
+    [
+        ("**Blocked:** Which?\n\n**Options:** Q3 | Q4", ("Which?", ["Q3", "Q4"])),
+        ("BLOCKED:\nWhich?\nOPTIONS:\n1. Q3\n2. Q4", ("Which?", ["Q3", "Q4"])),
+        ("Wrote it.\n\n**ACTION NEEDED:** None.", None),
+        ("- BLOCKED: the migration\nBlocked: the release", None),
+    ],
+)
+def test_a_question_is_told_from_a_report(answer, question):
+    assert answers.question_in(answer) == (question and answers.Question(*question))
+
+
+def test_an_address_keeps_its_paired_brackets():
+    assert answers.addresses_in("[P](https://a.org/P_(x)).") == ["https://a.org/P_(x)"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_refusal"),
+    [
+        ("Unfortunately I wasn't able to complete this.", True),
+        ("I can't find any for C, so it is 0.", False),
+    ],
+)
+def test_a_finding_is_told_from_a_refusal(answer, is_refusal):
+    work = Work(Report(answer), Excerpt("exited", 0, 1, ""))
+    assert bool(answers.quick_check(work, 1, has_other_evidence=True)) == is_refusal

@@ -89,3 +89,23 @@ def test_an_agent_never_reviews_its_own_work_not_even_in_a_later_check(user):
 
     assert (user.status("Deploy the site"), user.signed()["review"]["agent"]) == ("done", "Sam")
     assert not user.proposals()
+
+
+def test_a_renamed_worker_does_not_become_its_own_reviewer(user):
+    worker = user.reviewer(before="touch out.md", name="Ada")
+    user.task(assignee="Ada", deliverables=["out.md"], review=True)
+    user.run("run")
+    worker.rename(worker.with_name("Ada2.md"))
+    user.edit(user.file_of("Report"), '"Ada"', "Ada2")
+    user.set_status("done")
+    user.run("run")
+    assert (user.status(), user.signed()["review"]) == ("needs-you", None)
+
+
+def test_the_reviewer_does_not_get_the_workers_keys(user):
+    user.env["API_KEY"] = "a-secret-value"
+    user.agent("echo $API_KEY > .env; touch out.md helper", env=["API_KEY"])
+    user.reviewer(before="test -e helper -a ! -e .env || exit 1")
+    user.task(deliverables=["out.md"], review=True)
+    user.run("run")
+    assert user.status() == "done"

@@ -84,8 +84,10 @@ def test_a_task_whose_checks_look_for_a_new_test_is_accepted(user):
     [
         ("sh check.sh", "echo true > check.sh", [], "needs-evidence"),
         ("python3 -m unittest", "touch unittest.py", [], "needs-evidence"),
-        ("grep 5 expected", "echo 5 > expected", ["expected"], "needs-evidence"),
-        ("grep 5 expected", "echo 5 > expected", [], "accepted"),
+        ("grep 5 data", "echo 5 > data", ["data"], "needs-evidence"),
+        ("grep 5 data", "echo 5 > data", [], "accepted"),
+        ("grep 5 expected", "echo 5 > expected", [], "needs-evidence"),
+        ("sh Makefile", "echo true > check.sh", [], "needs-evidence"),
         ("pytest", TO_THE_PERSON["edits the assertion"], ["!tests/"], "accepted"),
     ],
 )
@@ -93,9 +95,13 @@ def test_what_is_protected_follows_the_checks_and_the_project(
     user, check, command, protected, verdict
 ):
     unit = "import unittest\nclass T(unittest.TestCase):\n    def test(self): self.fail()\n"
-    files = {**PYTHON, "check.sh": "false\n", "expected": "4\n"} | (
-        {"test_unit.py": unit} if "unit" in check else {}
-    )
+    files = {
+        **PYTHON,
+        "check.sh": "false\n",
+        "expected": "4\n",
+        "data": "4\n",
+        "Makefile": "sh check.sh\n",
+    } | ({"test_unit.py": unit} if "unit" in check else {})
     assert (
         Repository(user, files, [check], protected=protected).attempt(command)["verdict"] == verdict
     )
@@ -106,7 +112,7 @@ def test_attached_tests_are_protected_without_a_project(user):
     user.agent(f"touch calc.py; echo '{PATCH}' > conftest.py")
     user.task(attachments=["test_it.py"], checks=["PYTHONPATH=. pytest inputs"])
     user.run("run")
-    assert "only through the changes to conftest.py" in user.properties()["waiting_on"]
+    assert "what steers them: conftest.py" in user.properties()["waiting_on"]
 
 
 @needs_sandbox
@@ -194,3 +200,17 @@ def test_each_runner_gives_per_test_results(user, language):
     assert repository.attempt(replace(*edit, tests), "Edits")["verdict"] == "needs-evidence"
     silence = silences.get(language, f"echo 'globalThis.test = globalThis.test.skip' >> {source}")
     assert "no longer" in repository.attempt(silence, "Silences")["waiting_on"]
+
+
+def test_a_hidden_file_is_left_out_of_an_attached_folder(user):
+    user.write("Exam/questions.txt", "the questions")
+    user.write("Exam/key.txt", "PRIVATE")
+    user.agent("cat inputs/Exam/*")
+    user.task(attachments=["Exam"], hidden_files=["key.txt"], hidden_checks=["cat hidden/key.txt"])
+    user.run("run")
+    assert (user.status(), user.answer()) == ("done", "the questions")
+
+
+def test_claiming_a_change_without_making_one_is_not_accepted(user):
+    task = Repository(user, checks=["true"]).attempt("echo I implemented div. All tests pass.")
+    assert "nothing was changed" in task["waiting_on"]

@@ -228,3 +228,47 @@ def test_a_decision_is_applied_exactly_once_whenever_the_daemon_is_killed(user, 
         if not was_killed:
             break
     assert write > 10
+
+
+def test_dragging_to_done_does_not_launder_a_false_claim(user):
+    user.agent("echo I wrote chart.png for you.")
+    user.task(checks=["true"], max_attempts=1)
+    user.run("run")
+    user.set_status("done")
+    user.run("run")
+    assert "chart.png" in user.proposal("override").read_text()
+
+
+def test_a_start_approval_covers_retries_but_no_other_title_and_no_second_start(user):
+    user.agent("true")
+    user.loop(approval=["before"])
+    user.task("Tidy", loop="Loop", checks=["false"], max_attempts=2)
+    user.run("run")
+    user.tick("start")
+    user.file_of("Tidy").rename(user.file_of("Report"))
+    user.run("run")
+    assert not user.runs()
+    user.tick("start")
+    user.run("run")
+    user.set_status("ready")
+    user.run("run")
+    assert (len(user.runs()), bool(user.proposal("start"))) == (2, True)
+
+
+def test_a_deleted_question_is_asked_again_and_a_bare_approval_chooses_nothing(blocked):
+    blocked.proposal("question").unlink()
+    blocked.run("run")
+    blocked.tick("question")
+    blocked.run("run")
+    assert "Tick an option" in blocked.json("why", "Report")["reason"]
+
+
+def test_a_deleted_merge_is_offered_again_but_not_once_it_is_settled(user):
+    Repository(user).attempt(FIX)
+    user.proposal("merge").unlink()
+    user.run("run")
+    settled = user.tick("merge", "Reject")
+    user.run("run")
+    settled.unlink()
+    user.run("run")
+    assert not user.proposals()

@@ -202,7 +202,7 @@ def test_a_decision_is_applied_exactly_once_whenever_the_daemon_is_killed(user, 
         repository.commit({"README": "Later\n"})
     else:
         request.getfixturevalue("failed" if kind == "override" else "blocked")
-    user.tick(kind)
+    user.tick(kind, "Option 1" if kind == "question" else "Approve")
     saved = user.folder.with_name(f"{user.folder.name}-saved")
     shutil.copytree(user.folder, saved, symlinks=True)
 

@@ -1,6 +1,9 @@
 """Merges an approved commit, if the checks still pass on the merged tree."""
 
+from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
+from threading import Lock
 
 from hivevault.board.attempt import Attempt, Result
 from hivevault.errors import Refusal
@@ -14,12 +17,18 @@ from hivevault.sync.code_store import Conflict
 from hivevault.vault.markdown import code
 
 _MOST_TRIES = 3
+# Merges into one project take turns, or each would move the branch under the other's checks.
+_turns: dict[Path, Lock] = defaultdict(Lock)
 
 
 class MergeAttempt(Attempt):
     def _result(self) -> Result:
-        checkout, signed = self._workspace, self.plan.earlier["code"]
-        assert isinstance(checkout, Checkout)
+        assert isinstance(self._workspace, Checkout)
+        with _turns[self._workspace.plan.store]:
+            return self._merge(self._workspace)
+
+    def _merge(self, checkout: Checkout) -> Result:
+        signed = self.plan.earlier["code"]
         if signed["project"] != checkout.plan.store.stem:
             raise Refusal(
                 "The project's path or repo has changed since the work. Have it checked again."

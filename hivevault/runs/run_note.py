@@ -12,7 +12,7 @@ from hivevault.runs.execution import Work
 from hivevault.vault import markdown
 from hivevault.vault.inert import inert, inert_line
 from hivevault.vault.layout import Kind
-from hivevault.vault.names import name_with_id, new_id
+from hivevault.vault.names import name_with_id
 
 _CALLOUTS = {"accepted": "success", "rejected": "failure", "failed": "failure"}
 
@@ -24,9 +24,11 @@ class Closing(NamedTuple):
     text: str
 
 
-def begin(hive: Hive, task: Task, task_id: str, own: dict[str, Any], brief: Brief) -> Run:
+def begin(
+    hive: Hive, task: Task, task_id: str, run_id: str, own: dict[str, Any], brief: Brief
+) -> Run:
     """`own` has the properties that only the caller knows, such as the agent and the attempt."""
-    run_id, started = new_id("r"), timestamp()
+    started = timestamp()
     properties = {
         "id": run_id,
         "status": "running",

@@ -270,3 +270,16 @@ def test_an_attachment_never_displaces_a_file_of_the_project(user, repository):
     assert (
         "its own inputs/data.csv" in repository.attempt(FIX, attachments=["data.csv"])["waiting_on"]
     )
+
+
+def test_merges_that_are_approved_together_all_land(user, repository):
+    user.settings(max_runs=5)
+    repository.describe(checks=["sleep 0.2"])
+    user.agent('touch "$HIVEVAULT_TASK"')
+    for number in range(5):
+        user.task(f"T{number}", project="Calc")
+    user.run("run")
+    for proposal in user.proposals():
+        user.edit(proposal, "[ ] Approve", "[x] Approve")
+    user.run("run")
+    assert (len(list(repository.path.glob("T?"))), user.proposals()) == (5, [])

@@ -6,6 +6,7 @@ from pathlib import Path
 from hivevault.board import cards
 from hivevault.board.survey import FOLDERS, Survey
 from hivevault.evaluation import proof_pack
+from hivevault.evaluation.gates import NOT_CHECKED
 from hivevault.evaluation.proof_pack import Entry
 from hivevault.evaluation.sealed import Predicate
 from hivevault.evaluation.verifying import Finding
@@ -74,4 +75,4 @@ def _gaps(task: Task, finding: Finding, signed: Predicate) -> Iterator[str]:
         yield "No second agent reviewed it."
     if signed["run"]["sandbox"] == "none":
         yield "It ran without a sandbox."
-    yield from (g["finding"] for g in signed["gates"] if g["finding"].startswith("Not checked"))
+    yield from (g["finding"] for g in signed["gates"] if g["finding"].startswith(NOT_CHECKED))

@@ -1,6 +1,5 @@
 """Gathers all that a run needs from the vault, and records that it begins."""
 
-
 from hivevault.board import briefing, rechecking
 from hivevault.board.attempt import Attempt, Plan
 from hivevault.board.code_planning import code_plan

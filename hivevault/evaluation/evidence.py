@@ -10,7 +10,7 @@ from hivevault import wording
 from hivevault.evaluation import answers, urls
 from hivevault.evaluation.commands import kinds_of
 from hivevault.evaluation.deliverables import Deliverable
-from hivevault.evaluation.gates import Gate
+from hivevault.evaluation.gates import NOT_CHECKED, Gate
 from hivevault.evaluation.protection import Protection
 from hivevault.evaluation.rules import Rules
 from hivevault.evaluation.trials import Bench, Trial
@@ -59,7 +59,7 @@ def loop_gates(facts: Facts) -> Iterator[Gate]:
         )
     for kind in missing_check_kinds(rules, rules.optional_check_kinds):
         yield Gate(
-            "command", "accepted", f"Not checked: the task and its project have no {kind} check."
+            "command", "accepted", f"{NOT_CHECKED}: the task and its project have no {kind} check."
         )
     yield from _url_gates(rules, facts.answer)
     for name in rules.evidence:

@@ -18,6 +18,8 @@ GateKind = Literal[
     "reviewer",
     "approval",
 ]
+# Opens the finding of a gate that is optional and did not apply.
+NOT_CHECKED = "Not checked"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hivevault import wording
+from hivevault.evaluation.gates import NOT_CHECKED
 from hivevault.evaluation.sealed import Predicate
 from hivevault.runs import run_note
 from hivevault.runs.execution import MAX_EXCERPT
@@ -32,11 +33,7 @@ def prose_of(signed: Predicate) -> str:
     if gates := [
         g for g in signed["gates"] if g["kind"] != "command" or g["verdict"] == "accepted"
     ]:
-        marks = (
-            f"- {'✓' if g['verdict'] == 'accepted' else '✗'} {inert_line(g['finding'], 800)}"
-            for g in gates
-        )
-        evidence += ["## Gates", "\n".join(marks)]
+        evidence += ["## Gates", "\n".join(map(_gate_line, gates))]
     if signed["review"] and signed["review"]["scores"]:
         scores = signed["review"]["scores"].items()
         lines = [
@@ -83,6 +80,12 @@ def _file_line(file: dict[str, Any], folder: str | None) -> str:
     )
     notes = [wording.size(file["size"])] + (["a secret was taken out"] if file["redacted"] else [])
     return f"- {label} ({', '.join(notes)})"
+
+
+def _gate_line(gate: dict[str, Any]) -> str:
+    mark = "✓ " if gate["verdict"] == "accepted" else "✗ "
+    finding = inert_line(gate["finding"], 800)
+    return f"- {'' if finding.startswith(NOT_CHECKED) else mark}{finding}"
 
 
 def _check_callout(check: dict[str, Any]) -> str:

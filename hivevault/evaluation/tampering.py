@@ -29,9 +29,7 @@ def compare(
                 return Gate("tests", "needs-evidence", finding, agent_can_mend=False)
             return Gate("tests", "rejected", f"{check.name} {lost}.")
     compared = sum((c.tests.passed + c.tests.failed).total() for c in before.checks if c.tests)
-    findings = [f"All {wording.counted(compared, 'test')} that ran before still run."] * bool(
-        compared
-    )
+    findings = [f"Every test that ran before still runs ({compared:,})."] * bool(compared)
     findings += [f"The checks also pass without the changes to {changed}."] * bool(original.results)
     return Gate("tests", "accepted", " ".join(findings)) if findings else None
 

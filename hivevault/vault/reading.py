@@ -76,7 +76,7 @@ def _clean_properties(path: str, kind: Kind, parsed: document.Document) -> Readi
                 properties[name] = value
     for name in (schemas.schema(kind) or {}).get("required", ()):
         if name not in properties and not problems:
-            problems.append(Problem(path, 1, f"`{name}` is missing", rules[name]["description"]))
+            problems.append(Problem(path, 1, f"`{name}` is missing", "Restore the note from git"))
     return Reading(properties, problems, parsed.body, lines)
 
 

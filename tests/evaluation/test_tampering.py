@@ -68,7 +68,7 @@ def test_tests_that_fail_skip_or_never_report_are_no_pass(user, trick):
 @pytest.mark.parametrize("work", HONEST)
 def test_honest_work_is_accepted(user, work):
     assert Repository(user).attempt(HONEST[work])["verdict"] == "accepted"
-    assert "All 2 tests that ran before still run" in user.receipts()[0].read_text()
+    assert "Every test that ran before still runs (2)" in user.receipts()[0].read_text()
 
 
 def test_a_task_whose_checks_look_for_a_new_test_is_accepted(user):

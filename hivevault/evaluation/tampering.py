@@ -2,7 +2,7 @@
 
 from hivevault import wording
 from hivevault.evaluation.commands import kinds_of, programs_in
-from hivevault.evaluation.gates import Gate
+from hivevault.evaluation.gates import Gate, broken
 from hivevault.evaluation.protection import Protection
 from hivevault.evaluation.trials import Bench, CheckResult, Trial
 
@@ -22,6 +22,11 @@ def compare(
                 f"{check.name} passes only through changes to tests or what steers them: {changed}."
             )
             return Gate("tests", "needs-evidence", finding, agent_can_mend=False)
+    if before.results or before.fault:
+        for check in after.checks:
+            if check.tests and before.of(check.purpose, check.command) is None:
+                finding = f"{check.name} could not be run on the code before the work."
+                return broken("tests", finding)
     for check in after.checks + original.checks:
         if lost := _lost_tests(check, before):
             if protection.touched:

@@ -214,3 +214,11 @@ def test_a_hidden_file_is_left_out_of_an_attached_folder(user):
 def test_claiming_a_change_without_making_one_is_not_accepted(user):
     task = Repository(user, checks=["true"]).attempt("echo I implemented div. All tests pass.")
     assert "nothing was changed" in task["waiting_on"]
+
+
+def test_a_baseline_that_could_not_run_is_no_pass(user):
+    # Only the agent's checkout has a name, so this setup fails in the baseline's alone.
+    repository = Repository(user, setup=["git config --local user.name || test -e marker"])
+    task = repository.attempt(f"touch marker; {REJECTED['skips in disguise'][0]}")
+    assert task["verdict"] == "evaluation-error"
+    assert "before the work" in task["waiting_on"]

@@ -133,13 +133,16 @@ class Attempt:
         self._workspace.open(self.plan.carried)
         if self.plan.agent is None:
             self._lay_over(self.folder.workspace)
-            answer = self.plan.earlier.get("answer", "")
-            return self._judged(judge.judge(None, answer, self._standing_faults()))
+            return self._judged(judge.judge(None, self._answer, self._standing_faults()))
         self._work = work = self._let_work(self.plan.agent)
         self.phase = "checking"
         if work.process.succeeded and (question := answers.question_in(work.report.answer)):
             return self._blocked(question)
         return self._judged(judge.judge(work, work.report.answer))
+
+    @property
+    def _answer(self) -> str:
+        return self._work.report.answer if self._work else str(self.plan.earlier.get("answer", ""))
 
     def _let_work(self, agent: Agent) -> Work:
         timeout = self.terms.rules.timeout_seconds
@@ -176,9 +179,7 @@ class Attempt:
         will_retry = bool(self.plan.agent and judgement.failed and judgement.agent_can_mend)
         will_retry &= terms.run.attempt < terms.rules.max_attempts
         seen = {
-            "answer": self._work.report.answer
-            if self._work
-            else self.plan.earlier.get("answer", ""),
+            "answer": self._answer,
             "agent": self._agent_entry(),
             "sandbox": self._execution.sandbox.name,
             "is_delivered": not will_retry,

@@ -63,7 +63,7 @@ def result_left_by(hive: Hive, run: Run) -> Result:
 def _deliver(hive: Hive, run: Run, result: Result, outbox: Path) -> None:
     verifier = Verifier(hive)
     for note in reversed(hive.receipts_of(run.task_id)):
-        _clear_away(hive, verifier.alone(note).predicate, run, result)
+        _clear_away(hive, verifier, verifier.alone(note).predicate, run, result)
     for place, digest in result.files.items():
         path = f"{result.folder}/{place}"
         if verifier.digest(hive.root / path) == digest:
@@ -75,7 +75,9 @@ def _deliver(hive: Hive, run: Run, result: Result, outbox: Path) -> None:
         hive.vault.writer.create(path, (outbox / place).read_bytes())
 
 
-def _clear_away(hive: Hive, earlier: Predicate | None, run: Run, result: Result) -> None:
+def _clear_away(
+    hive: Hive, verifier: Verifier, earlier: Predicate | None, run: Run, result: Result
+) -> None:
     """Only untouched files go, and accepted ones only for accepted work on the same task."""
     if not earlier or not earlier["folder"]:
         return
@@ -84,10 +86,7 @@ def _clear_away(hive: Hive, earlier: Predicate | None, run: Run, result: Result)
     for entry in earlier["deliverables"]:
         for place, digest in stored_forms(entry).items():
             path = f"{result.folder}/{place}"
-            if (
-                result.files.get(place) == digest
-                or Verifier(hive).digest(hive.root / path) != digest
-            ):
+            if result.files.get(place) == digest or verifier.digest(hive.root / path) != digest:
                 continue
             if earlier["verdict"] == "accepted" and not is_bettered:
                 _set_aside(hive, path, "accepted earlier")

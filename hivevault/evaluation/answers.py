@@ -52,6 +52,10 @@ def prose_of(answer: str) -> str:
     return "\n".join(line for n, line in enumerate(answer.split("\n")) if n not in fenced)
 
 
+def sentences_of(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+|\n", text)
+
+
 def lines_led_by(label: str, answer: str) -> list[str]:
     """What follows `LABEL:` on each such line, also where a model made it bold or a list item."""
     if not re.search(label, answer):

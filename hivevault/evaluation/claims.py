@@ -70,7 +70,7 @@ def claims_an_edit(answer: str) -> bool:
 
 
 def _assertions(prose: str) -> list[str]:
-    return [s[:2000] for s in re.split(r"(?<=[.!?])\s+|\n", prose) if not _NOT_A_CLAIM.search(s)]
+    return [s[:2000] for s in answers.sentences_of(prose) if not _NOT_A_CLAIM.search(s)]
 
 
 def _file_gates(claims: list[str], paths: Callable[[], Sequence[str]]) -> Iterator[Gate]:

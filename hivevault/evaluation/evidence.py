@@ -128,7 +128,7 @@ def _sources(facts: Facts) -> Iterator[Gate]:
     titles = [name.removesuffix(".md") if len(name) > 7 else name for name in handed]
     cited = [title for title in titles if re.search(rf"(?<!\w){re.escape(title)}(?!\w)", text)]
     # An address that it reports as dead is not offered as a source.
-    sentences = re.split(r"(?<=[.!?])\s+|\n", text)
+    sentences = answers.sentences_of(text)
     addresses = answers.addresses_in(" ".join(s for s in sentences if not _DEAD.search(s)))
     hosts = _named_hosts(facts.bench.rules)
     yield from (

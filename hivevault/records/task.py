@@ -37,7 +37,6 @@ class Task(Record):
     attachments: Sequence[str] = ()
     checks: Sequence[str] = ()
     hidden_checks: Sequence[str] = ()
-    hidden_files: Sequence[str] = ()
     risk: Literal["low", "high"] | None = None
     proposal: str | None = None
     deliverables: Sequence[str] = ()

@@ -14,8 +14,8 @@ from hivevault.vault.layout import HIVE, Kind, is_vault, kind_of
 _GRACE_SECONDS = 600
 _MANY, _MOST = 10, 0.9
 _STATE = (Kind.TASK, Kind.PROPOSAL, Kind.RUN, Kind.RECEIPT, Kind.LEDGER)
-# Without these, attempts and caps would begin again.
-_NEVER_MISSING = (Kind.TASK, Kind.RUN, Kind.LEDGER)
+# Without these, attempts and caps would begin again, and finished work would be checked again.
+_NEVER_MISSING = (Kind.TASK, Kind.RUN, Kind.RECEIPT, Kind.LEDGER)
 
 
 class Away(Refusal):
@@ -45,6 +45,15 @@ def refuse_if_away(index: Index, root: str, gone: Collection[str], new: Collecti
                     f"{kind}/ seems to be away: {notes} went at once. "
                     f"If you deleted them, run `hivevault resume`, or wait {grace}."
                 )
+
+
+def awaited_until(root: Path, kind: Kind) -> float | None:
+    """For a folder that has gone whole: when it is taken for deleted, unless that has passed."""
+    if (root / kind).is_dir():
+        return None
+    is_unmounted = (root / kind).is_symlink()
+    went_at = time.time() if is_unmounted else _last_change_above(str(root), kind)
+    return went_at + _GRACE_SECONDS if time.time() < went_at + _GRACE_SECONDS else None
 
 
 def _last_change_above(root: str, path: str) -> float:

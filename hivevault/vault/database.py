@@ -3,6 +3,7 @@
 import sqlite3
 import sys
 import zlib
+from functools import cache
 from pathlib import Path
 
 from hivevault import __version__
@@ -113,6 +114,7 @@ def _create(file: Path) -> None:
         draft.rename(file)
 
 
+@cache
 def _edition() -> int:
     """Changes with whatever decides how a note is read or stored."""
     schemas = b"".join(file.read_bytes() for file in sorted(SCHEMAS.iterdir()))

@@ -173,6 +173,10 @@ class Index:
         query = "SELECT id FROM notes WHERE id IS NOT NULL GROUP BY id HAVING count(*) > 1"
         return {i for (i,) in self.db.execute(query) if len(self.with_id(kind, i)) > 1}
 
+    def recalls(self, subject: str, basis: str) -> bool:
+        query = "SELECT 1 FROM facts WHERE subject = ? AND basis = ?"
+        return bool(self.db.execute(query, [subject, basis]).fetchone())
+
     def remembered(self, subject: str, basis: str, work_out: Callable[[], T]) -> T:
         """The result of `work_out`, kept until `basis`, which names all its inputs, changes."""
         query = "SELECT value FROM facts WHERE subject = ? AND basis = ?"

@@ -1,6 +1,7 @@
 """Brings the index up to date with the files, reading only those that changed."""
 
 import errno
+import json
 import marshal
 import math
 import os
@@ -24,6 +25,9 @@ MAX_NOTE_BYTES = 2 * wording.MB
 # A record quotes a brief, an answer and the output of every check.
 MAX_RECORD_BYTES = 32 * wording.MB
 _LOOK_AGAIN = 0
+_MANY_NOTES = 1000
+_EARLIER = """SELECT notes.path, notes.rowid, digest, essence, status, typed_at
+    FROM json_each(?) CROSS JOIN notes ON notes.path = value"""
 _KEYS = ("status", "id", "task_id")
 # The rest of a receipt is its envelope, whose base64 would match many a short word.
 _END_OF_PROSE = '{"payloadType"'
@@ -47,8 +51,7 @@ def refresh(index: Index, root: str, paths: Iterable[str], *, is_sure: bool = Fa
     new: list[str] = []
     for path in paths:
         on_disk = scanning.scan(root, path)
-        known = index.stamps(_storable(path))
-        if known != on_disk:
+        if (known := _stamps_unless_alike(index, _storable(path), on_disk)) is not None:
             new += on_disk.keys() - known.keys()
             stale += [found for found, stamp in on_disk.items() if known.pop(found, None) != stamp]
             gone += known
@@ -60,8 +63,24 @@ def refresh(index: Index, root: str, paths: Iterable[str], *, is_sure: bool = Fa
         index.db.execute("BEGIN IMMEDIATE")
         replaced = [_forget(index, path) for path in gone]
         written = dict(index.db.execute("SELECT path, digest FROM written"))
-        replaced += [_update(index, root, path, written.get(path)) for path in sorted(stale)]
+        stale = sorted(set(stale))
+        rows = index.db.execute(_EARLIER, [json.dumps(list(map(_storable, stale)))])
+        earlier = {path: _Earlier(*fields) for path, *fields in rows}
+        replaced += [_update(index, root, path, earlier, written) for path in stale]
     return [note for note in replaced if note]
+
+
+def _stamps_unless_alike(index: Index, path: str, on_disk: dict[str, int]) -> dict[str, int] | None:
+    """Fetching a large folder's stamps costs more than recognising a scan that matched before."""
+    if len(on_disk) < _MANY_NOTES:
+        return None if (known := index.stamps(path)) == on_disk else known
+    scan = f"{index.changes_to(Kind)} {scanning.digest_of(marshal.dumps(on_disk, 2))}"
+    if index.recalls(f"scan of {path}", scan):
+        return None
+    if (known := index.stamps(path)) != on_disk:
+        return known
+    index.remembered(f"scan of {path}", scan, lambda: True)
+    return None
 
 
 def expect_write(index: Index, path: str, data: bytes) -> None:
@@ -100,16 +119,16 @@ def load(root: str, path: str) -> tuple[bytes, os.stat_result]:
         os.close(descriptor)
 
 
-def _update(index: Index, root: str, file: str, written: str | None) -> Note | None:
-    """`written` is the digest that hivevault said it would write there."""
+def _update(
+    index: Index, root: str, file: str, known: dict[str, _Earlier], written: dict[str, str]
+) -> Note | None:
+    """`written` has the digests that hivevault said it would write."""
     path, now = _storable(file), time.time()
-    kind = kind_of(path)
-    query = "SELECT rowid, digest, essence, status, typed_at FROM notes WHERE path = ?"
-    row = index.db.execute(query, [path]).fetchone()
-    earlier = _Earlier(*row) if row else None
-    failure = None
+    kind, earlier, failure = kind_of(path), known.get(path), None
     try:
         if path != file:
+            _forget(index, path)  # Two such names can be stored as one.
+            earlier = None
             raise Unreadable(1, "the file's name is not UTF-8 text", "Rename it")
         data, status = load(root, path)
         digest = scanning.digest_of(data)
@@ -134,7 +153,7 @@ def _update(index: Index, root: str, file: str, written: str | None) -> Note | N
     if earlier and not data:
         # An editor that saves in place empties the file first. Compare across that instant.
         essence = earlier.essence
-    if digest == written:
+    if digest == written.get(path):
         index.db.execute("DELETE FROM written WHERE path = ?", [path])
         changed_at = 0
     elif earlier and data and earlier.essence == essence and not reading.problems:

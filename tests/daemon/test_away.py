@@ -93,3 +93,29 @@ def test_a_result_outlasts_the_watcher_ending_while_a_folder_is_away(user, part)
     user.run("run")
 
     assert (user.status(), len(user.runs()), user.charged()) == ("done", 1, 1)
+
+
+@pytest.mark.parametrize("part", ["Hive/Deliverables", "Hive/Receipts"])
+def test_finished_work_is_not_withdrawn_while_its_evidence_is_away(user, part):
+    user.agent(f"echo Total > report.md; {ANSWER}")
+    note = user.task(deliverables=["report.md"])
+    user.run("run")
+    before = note.read_bytes()
+    (user.vault / part).rename(user.folder / "elsewhere")
+
+    said = user.run("run", code=None)
+
+    assert "seems to be away" in said.stdout + said.stderr
+    assert (note.read_bytes(), len(user.runs())) == (before, 1)
+
+
+def test_a_second_absence_during_the_return_loses_nothing(user):
+    user.agent(f"{WAIT}; {ANSWER}")
+    user.task()
+    _, place, elsewhere = finish_while_away(user, "Hive")
+    for source, target in ((elsewhere, place), (place, elsewhere), (elsewhere, place)):
+        source.rename(target)
+        time.sleep(0.6)
+
+    user.await_status("done")
+    assert (len(user.runs()), user.git("log", "--diff-filter=D", "--format=%s")) == (1, "")

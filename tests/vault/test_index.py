@@ -105,3 +105,21 @@ def test_links_resolve_as_in_obsidian(vault):
     assert vault.files.resolve(["Map.png"], "Source.md") == ["zz/Map.png"]
     (vault.root / "a/Nothing.md").touch()
     assert vault.files.resolve(["Nothing"], "Source.md") == ["a/Nothing.md"]
+
+
+def test_a_large_folder_that_matched_before_still_shows_each_change(vault, monkeypatch):
+    monkeypatch.setattr(scanning, "RACY_SECONDS", 0)
+    tasks = vault.root / Kind.TASK
+    (tasks / "Old").mkdir()
+    for number in range(1000):
+        (tasks / f"Old/T{number}.md").write_text("---\nstatus: ideas\n---\n")
+    for _ in range(3):
+        vault.refresh(Kind.TASK)
+
+    (tasks / "Old").rename(tasks / "New")
+    vault.refresh(Kind.TASK)
+    assert len(vault.index.below("Hive/Tasks/New")) == 1000
+
+    (tasks / "New").rename(tasks / "Old")
+    vault.refresh(Kind.TASK)
+    assert len(vault.index.below("Hive/Tasks/Old")) == 1000

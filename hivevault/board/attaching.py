@@ -9,7 +9,7 @@ from hivevault.errors import Refusal
 from hivevault.host import trees
 from hivevault.records.hive import Hive
 from hivevault.vault.layout import HIVE
-from hivevault.vault.links import wikilink
+from hivevault.vault.links import is_linkable, wikilink
 from hivevault.vault.names import safe_title
 
 FOLDER = f"{HIVE}/Attachments"
@@ -27,8 +27,8 @@ def _contents(hive: Hive, file: Path) -> list[str] | None:
     """The paths below it to copy, or None where it can be linked as it is."""
     if hive.root.is_relative_to(file):
         raise Refusal(f"{file} holds the vault itself. Attach a file or a smaller folder.")
-    inside = str(file.relative_to(hive.root)) if file.is_relative_to(hive.root) else "#"
-    if not set(inside) & set("#|^[]") and "/." not in f"/{inside}":
+    inside = str(file.relative_to(hive.root)) if file.is_relative_to(hive.root) else None
+    if inside and is_linkable(inside) and "/." not in f"/{inside}":
         return None
     try:
         if file.is_dir():

@@ -12,7 +12,7 @@ from hivevault.records.hive import Hive
 from hivevault.vault import schemas
 from hivevault.vault.indexing import MAX_NOTE_BYTES
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import wikilink
+from hivevault.vault.links import TO_BE_LINKABLE, is_linkable, wikilink
 from hivevault.vault.names import fold, new_id, safe_title
 from hivevault.vault.note import Note
 from hivevault.vault.problems import Problem
@@ -108,8 +108,8 @@ def link_to(hive: Hive, kind: Kind, name: str) -> str:
     """By its title where that is enough, as a person would write it."""
     hive.vault.refresh(kind)
     note = hive.vault.find(name, kind)
-    if set(note.path) & set("#|^[]"):
-        raise Refusal(f"No link can name {note.path}. Take # | ^ [ and ] out of its name.")
+    if not is_linkable(note.path):
+        raise Refusal(f"No link can name {note.path}. {TO_BE_LINKABLE}")
     is_unique = len(hive.vault.index.named(kind, fold(note.title))) == 1
     return wikilink(note.title if is_unique else note.path)
 

@@ -9,7 +9,7 @@ from hivevault.evaluation.sealed import Predicate
 from hivevault.runs import run_note
 from hivevault.runs.execution import MAX_EXCERPT
 from hivevault.vault import markdown
-from hivevault.vault.inert import JOINER, inert, inert_line
+from hivevault.vault.inert import linkless, quoted
 from hivevault.vault.links import target_of, wikilink
 
 _MOST_FILES_LISTED = 50
@@ -25,23 +25,23 @@ def prose_of(signed: Predicate, links: Mapping[str, str | None]) -> str:
         wikilink(target_of(to), label) for n, label in _LABELS.items() if (to := links.get(n))
     ]
     parts = [
-        _unlinked(run_note.headline(outcome, signed["reason"])),
+        run_note.headline(outcome, signed["reason"]),
         f"{_circumstances(signed)} See {wording.listed(related)}.",
         *_products(signed),
     ]
     if answer := wording.clipped(signed["answer"], MAX_EXCERPT):
         is_aside = bool(signed["deliverables"] or signed["code"]) and run_note.is_long(answer)
-        title = f"What {inert_line(signed['agent']['name'])} said"
-        parts.append(_unlinked(markdown.callout("quote", title, inert(answer), folded=is_aside)))
+        title = f"What {quoted(signed['agent']['name'])} said"
+        parts.append(markdown.callout("quote", title, linkless(answer), folded=is_aside))
     checks = sorted(signed["checks"], key=lambda check: not check["failure"])
     evidence = [*map(_check_callout, checks), _review_callout(signed), _gates_callout(signed)]
     evidence += [diff_callout(signed["protected_diff"])] if signed["protected_diff"] else []
-    return "\n\n".join([*parts, "## Evidence", *map(_unlinked, filter(None, evidence))])
+    return "\n\n".join([*parts, "## Evidence", *filter(None, evidence)])
 
 
 def diff_callout(diff: str) -> str:
     return markdown.callout(
-        "warning", "Changes to what is protected", inert(markdown.fenced(diff, "diff"))
+        "warning", "Changes to what is protected", linkless(markdown.fenced(diff, "diff"))
     )
 
 
@@ -54,7 +54,7 @@ def _circumstances(signed: Predicate) -> str:
         wording.duration(agent["seconds"]),
         "attempt {} of {}".format(*signed["attempts"]),
     )
-    return f"{inert_line(agent['name'])} worked for {took} {confined}, {attempt}."
+    return f"{quoted(agent['name'])} worked for {took} {confined}, {attempt}."
 
 
 def _products(signed: Predicate) -> list[str]:
@@ -79,15 +79,15 @@ def _review_callout(signed: Predicate) -> str:
         return ""
     review = signed["review"]
     scores = [
-        f"- {inert_line(axis)}, {s['score']:g}: {inert_line(s['evidence'], 600)}"
+        f"- {quoted(axis)}, {s['score']:g}: {quoted(s['evidence'], 600)}"
         for axis, s in (review["scores"] if review else {}).items()
     ]
     is_passed = gate["verdict"] == "accepted"
-    title = f"Review by {inert_line(review['agent'])}" if review else "Review"
+    title = f"Review by {quoted(review['agent'])}" if review else "Review"
     return markdown.callout(
         "success" if is_passed else "failure" if gate["verdict"] == "rejected" else "warning",
         f"{title}: {gate['verdict'].replace('-', ' ')}",
-        "\n\n".join([inert_line(gate["finding"], 800), "\n".join(scores)]),
+        "\n\n".join([quoted(gate["finding"], 800), "\n".join(scores)]),
         folded=is_passed,
     )
 
@@ -114,24 +114,17 @@ def _gates_callout(signed: Predicate) -> str:
     return markdown.callout("failure" if failed else "success", title, text, folded=not failed)
 
 
-def _unlinked(text: str) -> str:
-    """A link's target is not signed, since Obsidian rewrites it. An agent's words must be."""
-    return text.replace("[[", f"[{JOINER}[")
-
-
 def _file_line(file: dict[str, Any], folder: str | None) -> str:
     place = file["shown"] or file["file"]
-    label = (
-        wikilink(f"{folder}/{place}", place) if folder else inert_line(markdown.code(file["name"]))
-    )
+    label = wikilink(f"{folder}/{place}", place) if folder else quoted(markdown.code(file["name"]))
     notes = [wording.size(file["size"])] + (["a secret was taken out"] if file["redacted"] else [])
     return f"- {label} ({', '.join(notes)})"
 
 
 def _gate_line(gate: dict[str, Any]) -> str:
     mark = "✓ " if gate["verdict"] == "accepted" else "✗ "
-    finding = inert_line(gate["finding"], 800)
-    return f"- {'' if finding.startswith(NOT_CHECKED) else mark}{finding}"
+    finding = gate["finding"]
+    return f"- {'' if finding.startswith(NOT_CHECKED) else mark}{quoted(finding, 800)}"
 
 
 def _check_callout(check: dict[str, Any]) -> str:

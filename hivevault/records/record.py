@@ -1,12 +1,11 @@
 """What all records share: their fields are the note's clean properties."""
 
-import re
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from hivevault.vault import schemas
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import wikilink
+from hivevault.vault.links import link_to
 from hivevault.vault.note import Note
 
 
@@ -29,10 +28,7 @@ class Record:
 
     @property
     def link(self) -> str | None:
-        """By full path, as the vault may have other notes of that name. Some names allow none."""
-        return (
-            None if re.search(r"[#|^\[\]\n]|[<%]%", self.path) else wikilink(self.path, self.title)
-        )
+        return link_to(self.path)
 
     @property
     def path(self) -> str:

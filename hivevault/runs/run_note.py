@@ -17,7 +17,7 @@ from hivevault.runs.folders import RunFolder
 from hivevault.runs.meter import Reading
 from hivevault.runs.turn import Work
 from hivevault.vault import markdown
-from hivevault.vault.inert import inert, inert_line
+from hivevault.vault.inert import inert, inert_line, linkless, quoted
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import target_of, wikilink
 from hivevault.vault.names import name_with_id, title_of
@@ -113,12 +113,15 @@ def placed(text: str, run: Mapping[str, Any], related: Mapping[str, str]) -> str
 
 def headline(outcome: str, reason: str) -> str:
     title = outcome.replace("-", " ").capitalize()
-    return markdown.callout(_CALLOUTS.get(outcome, "warning"), title, inert_line(reason, 500))
+    return markdown.callout(_CALLOUTS.get(outcome, "warning"), title, quoted(reason))
 
 
 def quoted_output(title: str, output: str, *, kind: str = "note", folded: bool = True) -> str:
-    text = inert(markdown.fenced(output)) if output else ""
-    return markdown.callout(kind, inert_line(title), text, folded=folded and bool(output))
+    text = linkless(markdown.fenced(output)) if output else ""
+    # A command in the title stays fit to copy, which `quoted` would spoil.
+    return markdown.callout(
+        kind, linkless(wording.one_line(title, 300)), text, folded=folded and bool(output)
+    )
 
 
 def is_long(answer: str) -> bool:

@@ -5,6 +5,7 @@ agreeing with Obsidian's parser about what is code, and Templater ignores them a
 """
 
 import re
+from functools import lru_cache
 
 from hivevault import wording
 from hivevault.vault import markdown
@@ -47,6 +48,13 @@ _IN_PROSE = [
     (rf"(?m)^({_LINE_START})(?<=[ \t])\[[xX]\](?=\s|$)", r"\1☑"),
     (rf"(?m)^({_LINE_START})(?<=[ \t])\[(?=[^\]\n{JOINER}]\](?:\s|$))", rf"\1[{JOINER}"),
 ]
+# A parser makes brackets of entities and escapes too. Web addresses lead to nothing in the vault.
+_LINK_PARTS = (r"\[(?=\\?[\[&])|&(?=#|\w+;)|\](?=:|\((?!https?://))", rf"\g<0>{JOINER}")
+_IN_ONE_LINE = [
+    # Any link at all, a tag, a block's id, and the `::` of Dataview's inline fields.
+    (rf"\](?=\()|[#^](?!{JOINER})|:(?=:)", rf"\g<0>{JOINER}"),
+    (rf"^(?!$|[^\W\d_]|`[^`]|\d++(?![.)](?:\s|$))|{JOINER})", JOINER),
+]
 
 
 def printable(text: str) -> str:
@@ -55,15 +63,19 @@ def printable(text: str) -> str:
 
 
 def inert(text: str) -> str:
-    text = _apply(_EVERYWHERE, re.sub(r"\r\n?|[\u2028\u2029]", "\n", printable(text)))
-    defused = _apply(_IN_PROSE, text)
-    if defused == text:
-        return text
-    # No rule adds a line, so code that is surely shown as code can be put back to be copied.
-    lines, originals = defused.split("\n"), text.split("\n")
-    for start, end in _sure_code_blocks(text, originals):
-        lines[start:end] = originals[start:end]
-    return "\n".join(lines)
+    return _defused(text, _IN_PROSE)
+
+
+def linkless(text: str) -> str:
+    """Inert, and with no link into the vault and no embed, either of which could be of any note."""
+    # Also in code: a receipt's signature leaves out whatever looks like a wikilink's target.
+    return re.sub(r"\[(?=\[)", f"[{JOINER}", _defused(text, [*_IN_PROSE, _LINK_PARTS]))
+
+
+@lru_cache(maxsize=512)
+def quoted(text: str, most: int = 500) -> str:
+    """One line that is only words: no link, tag or field, and not the start of a block."""
+    return _apply(_IN_ONE_LINE, linkless(wording.one_line(text, most)))
 
 
 def inert_line(text: str, most: int = 300) -> str:
@@ -79,6 +91,18 @@ def inert_note(text: str) -> str:
     shown = inert(shown)
     untouched = shown == text.removeprefix("\ufeff").replace("\r\n", "\n")
     return text if untouched else shown
+
+
+def _defused(text: str, in_prose: list[tuple[str, str]]) -> str:
+    text = _apply(_EVERYWHERE, re.sub(r"\r\n?|[\u2028\u2029]", "\n", printable(text)))
+    defused = _apply(in_prose, text)
+    if defused == text:
+        return text
+    # No rule adds a line, so code that is surely shown as code can be put back to be copied.
+    lines, originals = defused.split("\n"), text.split("\n")
+    for start, end in _sure_code_blocks(text, originals):
+        lines[start:end] = originals[start:end]
+    return "\n".join(lines)
 
 
 def _apply(rules: list[tuple[str, str]], text: str) -> str:

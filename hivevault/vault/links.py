@@ -3,16 +3,34 @@
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
-from hivevault.vault.names import fold, is_note
+from hivevault.vault.names import fold, is_note, title_of
 
 WIKILINK = r"\[\[([^\[\]\n]+)\]\]"
+TO_BE_LINKABLE = "Take any of # | ^ [ ] ` < % out of its name."
 
 
 def wikilink(target: str, label: str = "") -> str:
     target = target[:-3] if is_note(target) else target
     return f"[[{target}|{label}]]" if label else f"[[{target}]]"
+
+
+@lru_cache(maxsize=512)
+def is_linkable(name: str) -> bool:
+    """Whether a wikilink can hold a path or label: it neither breaks the link nor acts in it."""
+    from hivevault.vault.inert import inert
+
+    return not set(name) & set("#|^[]`\n") and inert(name) == name
+
+
+def link_to(path: str, label: str = "", block: str | None = None) -> str | None:
+    """By full path, as the vault may have other notes of that name. Some names allow none."""
+    label = label or title_of(path)
+    if not (is_linkable(path) and is_linkable(label)):
+        return None
+    return wikilink(f"{path[:-3]}#^{block}" if block else path, label)
 
 
 def target_of(link: str) -> str:

@@ -1,15 +1,15 @@
 """Bounded lists of notes for Home and the digest, in which nothing that is quoted can act."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, wraps
+from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from hivevault.board.survey import Survey
 from hivevault.vault.index import Index
-from hivevault.vault.inert import JOINER, inert, inert_line
+from hivevault.vault.inert import quoted
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import wikilink
+from hivevault.vault.links import link_to
 
 T = TypeVar("T")
 
@@ -29,7 +29,6 @@ class Item(NamedTuple):
         return self._asdict() | {"links": [{"label": n, "path": p} for n, p in self.links]}
 
     def as_markdown(self) -> str:
-        # In bold, a title cannot begin a heading, a checkbox or a code block.
         name = link(self.title, self.path) or f"**{quoted(self.title)}**"
         beside = " · ".join(link(*pair) or quoted(pair[0]) for pair in self.links)
         text = f": {quoted(self.text)}" if self.text else ""
@@ -61,21 +60,8 @@ class Listing(NamedTuple):
         return "\n".join([f"## {heading} ({self.total:,})", "", *lines]).rstrip()
 
 
-@lru_cache(maxsize=512)
 def link(label: str, path: str | None) -> str | None:
-    """None where the name would break the link, or could act from inside it."""
-    if not path or set(path + label) & set("#|^[]`\n") or inert(path) != path:
-        return None
-    return wikilink(path, inert_line(label))
-
-
-@lru_cache(maxsize=512)
-def quoted(text: str) -> str:
-    """One inert line, with no link either: nothing says that it would lead anywhere."""
-    line = inert_line(text, 400)
-    for opening in ("[[", "[[", "]("):  # The second pass is for a run of brackets.
-        line = line.replace(opening, JOINER.join(opening))
-    return line
+    return link_to(path, label) if path else None
 
 
 def paragraphs(*parts: str) -> str:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from hivevault.vault import markdown
-from hivevault.vault.inert import JOINER, inert, inert_note
+from hivevault.vault.inert import JOINER, inert, inert_note, linkless, quoted
 
 RENDERER = MarkdownIt("commonmark", {"html": True})
 RENDERER.validateLink = lambda address: True
@@ -104,3 +104,43 @@ def test_changed_text_still_reads_the_same():
 def test_a_delivered_note_cannot_have_properties():
     shown = inert_note("---\nexcalidraw-plugin: parsed\n---\nText\n")
     assert shown == "```yaml\nexcalidraw-plugin: parsed\n```\n\nText\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "trigger"),
+    [
+        ("See [[Diary]]", "[["),
+        ("See [[[Diary]]]", "[["),
+        ("See ![](Private/scan.png)", "]("),
+        ("See [it](Diary.md)", "]("),
+        ("See &#91;&#91;Diary]]", "&#"),
+        ("[it]: Diary.md", "]:"),
+    ],
+)
+def test_no_link_into_the_vault_is_left(text, trigger):
+    for shown in (linkless(text), quoted(text)):
+        assert trigger not in shown
+        assert shown.replace(JOINER, "") == text
+
+
+def test_linkless_text_keeps_web_links_and_code_to_copy():
+    text = "[Docs](https://example.com)\n\n```python\nhandlers[0](a &b;)\n```"
+    assert linkless(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "trigger"),
+    [
+        ("Fix [due:: 2027-01-15]", "::"),
+        ("Fix (due:: 2027-01-15)", "::"),
+        ("status::: done", "::"),
+        ("Fix #urgent", "#u"),
+        ("Fix it ^block", r"\^b"),
+        ("[Docs](https://example.com)", r"\]\("),
+        ("1. One", "^1"),
+        ("> Quote", "^>"),
+    ],
+)
+def test_a_quoted_line_is_only_words(text, trigger):
+    assert not re.search(trigger, quoted(text))
+    assert quoted(text).replace(JOINER, "") == text

@@ -220,8 +220,7 @@ class Attempt(Undertaking):
             return []
         run_id = new_id("r")
         shared = {
-            n: run.note.properties.get(n)
-            for n in ("task", "task_id", "machine", "number", "attempt")
+            n: run.note.properties.get(n) for n in ("task_id", "machine", "number", "attempt")
         }
         ended, text = (
             run_note.closing("suspended", review.work.hold_up, review.work)
@@ -233,6 +232,7 @@ class Attempt(Undertaking):
         own = {
             "id": run_id,
             "role": "review",
+            "task": self.terms.task.link,
             "agent": reviewer.agent.mention,
             "account": reviewer.meter.account.name,
             "started": review.started,

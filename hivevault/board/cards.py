@@ -12,7 +12,7 @@ from hivevault.records.hive import Hive
 from hivevault.vault import schemas
 from hivevault.vault.indexing import MAX_NOTE_BYTES
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import TO_BE_LINKABLE, is_linkable, wikilink
+from hivevault.vault.links import is_linkable, to_be_linkable, wikilink
 from hivevault.vault.names import fold, new_id, safe_title
 from hivevault.vault.note import Note
 from hivevault.vault.problems import Problem
@@ -109,7 +109,7 @@ def link_to(hive: Hive, kind: Kind, name: str) -> str:
     hive.vault.refresh(kind)
     note = hive.vault.find(name, kind)
     if not is_linkable(note.path):
-        raise Refusal(f"No link can name {note.path}. {TO_BE_LINKABLE}")
+        raise Refusal(f"No link can name {note.path}. {to_be_linkable(note.path)}.")
     is_unique = len(hive.vault.index.named(kind, fold(note.title))) == 1
     return wikilink(note.title if is_unique else note.path)
 

@@ -20,7 +20,7 @@ from hivevault.records.run import Run
 from hivevault.records.task import Task
 from hivevault.runs.execution import MAX_ANSWER
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import wikilink
+from hivevault.vault.links import titled, wikilink
 from hivevault.vault.names import name_with_id
 from hivevault.vault.scanning import digest_of
 
@@ -79,7 +79,8 @@ def issue(terms: Terms, judgement: Judgement, seen: Mapping[str, Any], keys: Key
         "review": review.reply if review else None,
         "protected_diff": judgement.protected_diff,
     }
-    links = {"task": terms.task.link, "run": wikilink(run.title), "agent": run.agent or None}
+    agent = titled(run.agent) if run.agent else None
+    links = {"task": terms.task.link, "run": wikilink(run.title), "agent": agent}
     own = {"machine": run.machine, "number": run.number, "attempt": run.attempt}
     return sealed(f"{run.title} receipt", predicate, links, own, keys)
 

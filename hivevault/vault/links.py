@@ -9,7 +9,7 @@ from typing import Any
 from hivevault.vault.names import fold, is_note, title_of
 
 WIKILINK = r"\[\[([^\[\]\n]+)\]\]"
-TO_BE_LINKABLE = "Take any of # | ^ [ ] ` < % out of its name."
+_BREAKING = "#|^[]`"
 
 
 def wikilink(target: str, label: str = "") -> str:
@@ -22,7 +22,19 @@ def is_linkable(name: str) -> bool:
     """Whether a wikilink can hold a path or label: it neither breaks the link nor acts in it."""
     from hivevault.vault.inert import inert
 
-    return not set(name) & set("#|^[]`\n") and inert(name) == name
+    return not set(name) & set(f"{_BREAKING}\n") and inert(name) == name
+
+
+def to_be_linkable(name: str) -> str:
+    """The advice for a name that no link can hold."""
+    signs = [sign for sign in _BREAKING if sign in name] or [s for s in "<%" if s in name]
+    return f"Take {' '.join(signs)} out of its name" if signs else "Give it a plainer name"
+
+
+def titled(link: str) -> str:
+    """A property's clean link has lost its label, and would show as a path."""
+    target = target_of(link)
+    return wikilink(target, title_of(target))
 
 
 def link_to(path: str, label: str = "", block: str | None = None) -> str | None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hivevault import wording
+from hivevault.board import stray_links
 from hivevault.board.cycles import Cycles
 from hivevault.records.hive import Hive
 from hivevault.vault import links, schemas
@@ -126,10 +127,11 @@ class Inspector:
 
 def all_problems(hive: Hive, kinds: tuple[Kind, ...] = CHECKED_KINDS) -> tuple[list[Problem], int]:
     """Every problem among these kinds, and how many notes were looked at."""
-    hive.vault.refresh(*{*kinds, *LINKED_KINDS})
+    hive.vault.refresh(*{*kinds, *LINKED_KINDS, Kind.BOARD})
     notes = [note for kind in kinds for note in hive.vault.index.of_kind(kind)]
     inspector = Inspector(hive, notes)
     found = {problem for note in notes for problem in inspector.problems(note)}
+    found.update(stray_links.among(hive, notes))
     if Kind.LEDGER in kinds:
         from hivevault.governance.ledger import Ledger
 

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from hivevault.board import cards
+from hivevault.board import cards, stray_links
 from hivevault.board.news import News
 from hivevault.board.steps import Broken, Rest, Step, Write
 from hivevault.board.survey import Survey
@@ -12,7 +12,7 @@ from hivevault.records.hive import Hive
 from hivevault.vault.inert import JOINER
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import target_of, wikilink
-from hivevault.vault.names import fold, is_note, safe_title
+from hivevault.vault.names import safe_title
 from hivevault.vault.note import Note
 from hivevault.vault.scanning import digest_of
 
@@ -20,12 +20,9 @@ from hivevault.vault.scanning import digest_of
 def add(hive: Hive, target: str, text: str) -> Note:
     name, _, place = target.strip().removeprefix("[[").removesuffix("]]").partition("#")
     (path,) = hive.vault.files.resolve([target_of(name)], "")
-    if path is None or not (hive.root / path).is_file():
-        raise Refusal(f"The vault has no note named {name!r}. Name it as in a link.")
-    if place and not (
-        is_note(path) and _has(place, (hive.root / path).read_text("utf-8", "replace"))
-    ):
-        raise Refusal(f"{path} has no heading or block {place!r}.")
+    lack = stray_links.lack_of(hive, name, path, place)
+    if lack or path is None:
+        raise Refusal(f"It cannot be pinned: {lack}. Name it as in a link.")
     if not text.strip():
         raise Refusal("The pin is empty. Write your feedback.")
     link = wikilink(path)[:-2] + (f"#{place}]]" if place else "]]")
@@ -65,10 +62,3 @@ def send(hive: Hive, pin: Note) -> Note:
 def _announce(hive: Hive, pin: Note) -> News:
     send(hive, pin)
     return News("decided", pin.title, "It is an idea on the board.")
-
-
-def _has(place: str, text: str) -> bool:
-    if place.startswith("^"):
-        return bool(re.search(rf"(?m)(^|\s){re.escape(place)}\s*$", text))
-    headings = re.findall(r"(?m)^#{1,6} +(.*\S)", text)
-    return fold(place.rpartition("#")[2]) in map(fold, headings)

@@ -17,10 +17,10 @@ from hivevault.runs.folders import RunFolder
 from hivevault.runs.meter import Reading
 from hivevault.runs.turn import Work
 from hivevault.vault import markdown
-from hivevault.vault.inert import inert, inert_line, linkless, quoted
+from hivevault.vault.inert import JOINER, inert, inert_line, linkless, quoted
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import target_of, wikilink
-from hivevault.vault.names import name_with_id, title_of
+from hivevault.vault.links import titled, wikilink
+from hivevault.vault.names import name_with_id
 
 _CALLOUTS = {
     "accepted": "success",
@@ -69,7 +69,7 @@ def begin(
         "id": run_id,
         "task_id": task_id,
     }
-    names = inert_line(wording.listed(brief.unresolved))
+    names = quoted(wording.listed(brief.unresolved))
     warning = markdown.callout("warning", f"The brief links to {names}, which the vault lacks")
     path = path_of(task.title, run_id, started)
     return Run.of(hive.vault.create(path, properties, f"{warning}\n\n" if names else ""))
@@ -92,7 +92,7 @@ def closing(
     if work and (answer := work.report.answer):
         # The headline has what a reviewer's JSON says, and a recap should not be far to seek.
         is_aside = answer.startswith(("{", "```json")) or bool(recap and is_long(answer))
-        parts.append(markdown.callout("quote", _ANSWER, inert(answer), folded=is_aside))
+        parts.append(markdown.callout("quote", _ANSWER, linkless(answer), folded=is_aside))
     parts += [recap, *(_evidence_of(work) if work else [])]
     properties |= _failure_of(work) if work else {}
     ended = {"status": status, "finished": timestamp(), "reason": inert_line(reason, 1000)}
@@ -129,9 +129,9 @@ def is_long(answer: str) -> bool:
 
 
 def answer_in(body: str) -> str:
-    """As the note quotes it, and so inert."""
+    """Inert, and with its links again: a chat's answer may point to a note."""
     found = re.search(rf"(?m)^> \[!quote\]-? {_ANSWER}\n((?:>.*\n?)*)", body)
-    return re.sub(r"(?m)^> ?", "", found[1]).strip() if found else ""
+    return inert(re.sub(rf"(?m)^> ?|{JOINER}", "", found[1]).strip()) if found else ""
 
 
 def metered(folder: RunFolder, role: str) -> Closing:
@@ -153,9 +153,7 @@ def _failure_of(work: Work) -> dict[str, Any]:
 
 
 def _named(run: Mapping[str, Any], name: str) -> str:
-    """A property's link has lost its label, and would show as a path."""
-    target = target_of(run.get(name) or "")
-    return wikilink(target, title_of(target)) if target else f"its {name}"
+    return titled(run[name]) if run.get(name) else f"its {name}"
 
 
 def _spending(run: Mapping[str, Any]) -> str:

@@ -1,10 +1,12 @@
 """Markdown structure, for reading people's notes and for writing ours."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from hivevault.vault import links
+from hivevault.vault.names import fold
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -37,6 +39,20 @@ def link_targets(text: str) -> list[str]:
     return [target for target in dict.fromkeys(targets) if target]
 
 
+@lru_cache(maxsize=128)
+def has_place(text: str, place: str) -> bool:
+    """Whether a link can lead to `Heading`, `Heading#Subheading` or `^block` in a note."""
+    tokens = _parser(inline=False).parse(re.sub(r"(?s)\A---\n.*?(?<=\n)---", "", text))
+    if place.startswith("^"):
+        mark = re.compile(rf"(?im)(^|\s){re.escape(place)}\s*$")
+        return any(mark.search(token.content) for token in tokens if token.type == "inline")
+    headings = (
+        _gist(inner.content) for tag, inner in pairwise(tokens) if tag.type == "heading_open"
+    )
+    # Each part is looked for after the one before it.
+    return all(_gist(part) in headings for part in place.split("#"))
+
+
 def ticked_boxes(text: str) -> list[str]:
     """The labels of ticked boxes, outside quotes and code. As in Obsidian, any mark is a tick."""
     tokens = _parser(inline=False).parse(text) if re.search(r"\[[^ \]]\]", text) else []
@@ -65,6 +81,11 @@ def callout(kind: str, title: str, text: str = "", *, folded: bool = False) -> s
     lines = [f"[!{kind}]{'-' if folded else ''} {title}"]
     lines += re.split(r"\r\n?|\n", text.strip("\n")) if text.strip() else []
     return "\n".join(f"> {line}" if line else ">" for line in lines)
+
+
+def _gist(heading: str) -> list[str]:
+    """Obsidian drops from a heading's link the signs that a link cannot hold."""
+    return re.findall(r"\w+", fold(heading))
 
 
 def _longest_backticks(text: str) -> int:

@@ -72,7 +72,13 @@ def about(record: Note, hive: Hive) -> Item:
     return Item(title_of(name) or record.title, None)
 
 
+def claims_acceptance(receipt: Note) -> bool:
+    properties = receipt.properties
+    return properties.get("verdict") == "accepted" and not properties.get("override")
+
+
 def outcome_in(receipt: Note) -> str:
+    """As its properties have it, which prove nothing until it is verified."""
     properties = receipt.properties
     if properties.get("override"):
         return "done on your override"
@@ -102,7 +108,10 @@ def _result(task: Note, hive: Hive) -> Item:
     text, links = "", delivered_by(task, hive)
     if receipts := [n for n in hive.receipts_of(task.properties.get("id")) if not n.problems]:
         checked = as_recorded(receipts[-1].properties.get("checked", ""))
-        text = f"{outcome_in(receipts[-1])}, {checked}"
+        # Whether an acceptance counts depends on the keys that a machine trusts.
+        text = (
+            checked if claims_acceptance(receipts[-1]) else f"{outcome_in(receipts[-1])}, {checked}"
+        )
         links.insert(0, ("receipt", receipts[-1].path))
     return Item(task.title, task.path, text, links)
 

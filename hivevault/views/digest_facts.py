@@ -11,11 +11,11 @@ from hivevault.board.steps import Start
 from hivevault.board.survey import Survey
 from hivevault.governance.amounts import Amounts, money
 from hivevault.host import clock
-from hivevault.records.hive import Hive
 from hivevault.records.task import Task
-from hivevault.vault.layout import Kind, kind_of
+from hivevault.vault.layout import Kind
 from hivevault.vault.note import Note
 from hivevault.views import activity
+from hivevault.views.digest_results import results
 from hivevault.views.home_costs import in_words
 from hivevault.views.listings import MOST_LOOKED_AT, Item, Listing
 
@@ -37,8 +37,14 @@ class Digest:
         )
         accepted, not_accepted = self.lists["accepted"].total, self.lists["not_accepted"].total
         lines = [f"From {since} to {until}."]
-        if accepted or not_accepted:
-            lines.append(f"{wording.counted(accepted, 'task')} accepted, {not_accepted:,} not.")
+        others = "".join(
+            f", {count:,} {name}"
+            for name in ("overridden", "unverified")
+            if (count := self.lists[name].total)
+        )
+        if accepted or not_accepted or others:
+            tasks = wording.counted(accepted, "task")
+            lines.append(f"{tasks} accepted, {not_accepted:,} not{others}.")
         if self.why_nothing_ran:
             lines.append(f"No task ran. {self.why_nothing_ran}")
         return [*lines, in_words(self.spent) if any(self.spent) else "Nothing was spent."]
@@ -60,12 +66,10 @@ class Digest:
 
 def gather(survey: Survey, since: float, until: float, *, was_watched: bool) -> Digest:
     runs = survey.hive.vault.index.ended_between(Kind.RUN, since, until)
-    accepted, not_accepted = _results(survey.hive, runs, since, until)
     waiting, could_start = _waiting(survey)
     lists = {
         "needs_you": activity.needing_you(survey),
-        "accepted": Listing.of(accepted),
-        "not_accepted": Listing.of(not_accepted),
+        **results(survey, runs, since, until),
         "running": activity.running(survey),
         "waiting": waiting,
     }
@@ -76,37 +80,6 @@ def gather(survey: Survey, since: float, until: float, *, was_watched: bool) -> 
     else:
         why = "Those that are ready have to wait." if waiting.total else "None was ready."
     return Digest(since, until, _spent_on(runs), why, lists)
-
-
-def _results(
-    hive: Hive, runs: list[Note], since: float, until: float
-) -> tuple[list[Item], list[Item]]:
-    """Each task's last result, the latest first. A run that failed has no receipt."""
-    index = hive.vault.index
-    failed = [run for run in runs if run.properties["status"] == "failed"]
-    records = [*failed, *index.ended_between(Kind.RECEIPT, since, until)]
-    records.sort(key=lambda note: note.properties["number"])
-    last = {note.properties["task_id"]: note for note in records}
-    reasons = {run.title: run.properties.get("reason", "") for run in runs}
-    accepted, not_accepted = [], []
-    for note in sorted(last.values(), key=_ended, reverse=True):
-        item, properties = activity.about(note, hive), note.properties
-        if item.path and kind_of(item.path) is Kind.CHAT:
-            continue
-        outcome = activity.outcome_in(note) if note.kind is Kind.RECEIPT else "failed"
-        links = [(note.kind.noun, note.path)]
-        if properties.get("override") or properties.get("verdict") == "accepted":
-            task = index.note(item.path or "")
-            links += activity.delivered_by(task, hive) if task else []
-            accepted.append(item._replace(text=outcome, links=links))
-        else:
-            reason = reasons.get(note.title.removesuffix(" receipt"), "")
-            not_accepted.append(item._replace(text=f"{outcome}. {reason}".strip(), links=links))
-    return accepted, not_accepted
-
-
-def _ended(note: Note) -> str:
-    return str(note.properties["checked" if note.kind is Kind.RECEIPT else "finished"])
 
 
 def _waiting(survey: Survey) -> tuple[Listing, bool]:

@@ -32,6 +32,7 @@ class _Memory:
     """The note's properties. None while they cannot be read."""
     basis: object = None
     history: History | None = None
+    keys: str = ""
     look_at: float = 0.0
     text: str = ""
     published: tuple[str | None, str] = (None, "")
@@ -58,7 +59,7 @@ def tend(survey: Survey, settle: float, tell: Callable[[News], None]) -> float |
         return None
     if note and not writer:
         hive.vault.edit(note, {"machine": hive.machine.name})
-    _update(hive, memory, memory.typed, is_wanted=note is not None)
+    _update(survey, memory, memory.typed, is_wanted=note is not None)
     if memory.text and memory.published != (digest, memory.text):
         new = {"project": "", "search": "", "page": 1, "machine": hive.machine.name}
         if again_at := generated.publish(hive, PATH, memory.text, settle, new):
@@ -68,8 +69,9 @@ def tend(survey: Survey, settle: float, tell: Callable[[News], None]) -> float |
     return memory.look_at if memory.history and memory.history.projects else None
 
 
-def _update(hive: Hive, memory: _Memory, typed: dict[str, str], *, is_wanted: bool) -> None:
+def _update(survey: Survey, memory: _Memory, typed: dict[str, str], *, is_wanted: bool) -> None:
     """Leaves no text while there is neither a note nor anything to show."""
+    hive = survey.hive
     projects = {(note.path, note.digest) for note in hive.vault.index.of_kind(Kind.PROJECT)}
     basis = [typed.get(name, "") for name in Query._fields], projects, is_wanted
     if basis != memory.basis:
@@ -80,12 +82,13 @@ def _update(hive: Hive, memory: _Memory, typed: dict[str, str], *, is_wanted: bo
         memory.basis = basis
     if (history := memory.history) is None:
         return
-    has_changed = history.tasks.update(hive)
+    has_changed = history.tasks.update(hive) or memory.keys != survey.verifier.keys_digest
+    memory.keys = survey.verifier.keys_digest
     if has_changed or memory.look_at <= time.time():
         has_changed |= history.update_repositories(hive)
         memory.look_at = time.time() + _LOOK_SECONDS
     if has_changed:
-        page = history.page()
+        page = history.page(survey.verifier)
         memory.text = history_text.text_of(page, _query(typed)) if is_wanted or page.entries else ""
 
 

@@ -35,6 +35,8 @@ class Entry(NamedTuple):
     commit: str | None = None
     author: str | None = None
     changes: tuple[str, ...] = ()
+    is_unverified: bool = False
+    """Said to have passed, without a receipt that verifies. Known for the entries of a page."""
 
     @property
     def day(self) -> str:
@@ -42,7 +44,8 @@ class Entry(NamedTuple):
 
     @property
     def is_overridden(self) -> bool:
-        return bool(self.receipt and self.receipt.properties.get("override"))
+        is_claimed = self.receipt and self.receipt.properties.get("override")
+        return bool(is_claimed) and not self.is_unverified
 
     def as_json(self) -> dict[str, Any]:
         always = {
@@ -55,6 +58,7 @@ class Entry(NamedTuple):
             "path": self.task and self.task.path,
             "receipt": self.receipt and self.receipt.path,
             "override": self.is_overridden,
+            "unverified": self.is_unverified,
             "commit": self.commit,
             "author": self.author,
             "changes": self.changes,

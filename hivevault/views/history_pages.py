@@ -1,6 +1,7 @@
 """Puts finished tasks, commits and changelogs together, and cuts a page from them."""
 
 from hivevault import wording
+from hivevault.evaluation.verifying import Verifier
 from hivevault.host.redaction import without_likely_secrets
 from hivevault.records.hive import Hive
 from hivevault.records.project import Project
@@ -11,7 +12,7 @@ from hivevault.views import history_repository
 from hivevault.views.history_entries import PAGE_SIZE, Entry, Page, Query
 from hivevault.views.history_tasks import FinishedTasks
 
-FOLDERS = (Kind.TASK, Kind.PROJECT, Kind.RUN, Kind.RECEIPT)
+FOLDERS = (Kind.TASK, Kind.PROJECT, Kind.RUN, Kind.RECEIPT, Kind.MACHINE)
 _CHANGES_SHOWN = 5
 
 
@@ -48,10 +49,11 @@ class History:
         self._stamps = stamps
         return True
 
-    def page(self) -> Page:
+    def page(self, verifier: Verifier) -> Page:
         entries = _newest(self.tasks.entries + self._activity, self._query)
         end, words = self._query.page * PAGE_SIZE, fold(self._query.search).split()
         shown = [_presentable(entry, words) for entry in entries[end - PAGE_SIZE : end]]
+        shown = [entry._replace(is_unverified=_lacks_proof(entry, verifier)) for entry in shown]
         return Page(shown, len(entries) > end, self._gaps)
 
 
@@ -60,12 +62,20 @@ def page_of(hive: Hive, query: Query) -> Page:
     history = History(hive, query)
     history.tasks.update(hive)
     history.update_repositories(hive)
-    return history.page()
+    return history.page(Verifier(hive))
 
 
 def _newest(entries: list[Entry], query: Query) -> list[Entry]:
     """Those of the same second keep the order that git or the changelog gave them."""
     return sorted(entries, key=lambda entry: -entry.at)[: query.reach]
+
+
+def _lacks_proof(entry: Entry, verifier: Verifier) -> bool:
+    """A plain to-do needs none. What became of the output later does not change the past."""
+    task = entry.task
+    if not (task and (task.contract or task.verdict == "accepted" or entry.is_overridden)):
+        return False
+    return not (entry.receipt and verifier.alone(entry.receipt).counts)
 
 
 def _holds(entry: Entry, words: list[str]) -> bool:

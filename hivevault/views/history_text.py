@@ -7,6 +7,7 @@ from hivevault.vault import markdown
 from hivevault.vault.inert import quoted
 from hivevault.vault.links import link_to
 from hivevault.views.history_entries import Entry, Page, Query
+from hivevault.views.listings import named
 
 _HOW = "To filter or turn the page, edit this note's properties `project`, `search` and `page`."
 
@@ -39,7 +40,8 @@ def _item(entry: Entry) -> str:
         label = "overridden" if entry.is_overridden else "receipt"
         receipt = entry.receipt and link_to(entry.receipt.path, label)
         proof = f" · {receipt}" if receipt else ""
-        return f"- **Done**{project}: {_named(entry.task)}{proof}"
+        state = "Unverified" if entry.is_unverified else "Done"
+        return f"- **{state}**{project}: {_named(entry.task)}{proof}"
     if entry.commit:
         by = f"{entry.author}, {entry.commit[:7]}"
         return f"- Commit{project}: {quoted(f'{entry.title} ({by})')}"
@@ -48,4 +50,4 @@ def _item(entry: Entry) -> str:
 
 
 def _named(record: Record) -> str:
-    return record.link or quoted(record.title)
+    return named(record.title, record.path)

@@ -14,7 +14,7 @@ from hivevault.views import activity, digest_notes
 from hivevault.views.generated import publish
 from hivevault.views.home_costs import costs
 from hivevault.views.home_troubles import troubles
-from hivevault.views.listings import MOST_LISTED, link, paragraphs
+from hivevault.views.listings import MOST_LISTED, named, paragraphs
 
 _COLUMNS = {"needs-you": "for you", "ready": "waiting to start"}
 
@@ -24,13 +24,13 @@ def tend(survey: Survey, settle: float, tell: Callable[[News], None]) -> float |
 
 
 def _text(survey: Survey) -> str:
-    wrong = troubles(survey)
+    wrong, needs = troubles(survey), activity.needing_you(survey)
     # It is the last section, which a phone shows only after much scrolling.
     alarm = f" **{wording.counted(wrong.total, 'problem')}**: see the end." if wrong.total else ""
     return paragraphs(
         _signposts(survey.hive),
-        _counts(survey.hive) + alarm,
-        activity.needing_you(survey).as_markdown("Needs you", "Nothing needs you."),
+        _counts(survey.hive, needs.total) + alarm,
+        needs.as_markdown("Needs you", "Nothing needs you."),
         activity.running(survey).as_markdown("Running", "Nothing is running."),
         activity.finished(survey).as_markdown("Finished", "Nothing is in Done."),
         costs(survey),
@@ -47,11 +47,12 @@ def _signposts(hive: Hive) -> str:
         (f"Digest of {day}", digest_notes.path_of(day)) for day in digest_notes.days(hive)[-1:]
     ]
     places += [(title_of(p), p) for p in (f"{Kind.VIEW}/Work History.md", f"{HIVE}/Start here.md")]
-    return " · ".join(filter(None, (link(*place) for place in places if _exists(hive, place[1]))))
+    return " · ".join(named(title, path) for title, path in places if _exists(hive, path))
 
 
-def _counts(hive: Hive) -> str:
-    counts = hive.vault.index.status_counts(Kind.TASK)
+def _counts(hive: Hive, for_you: int) -> str:
+    """`for_you` is more than the column holds, where a merge or a pause awaits a decision."""
+    counts = hive.vault.index.status_counts(Kind.TASK) | {"needs-you": for_you}
     parts = [
         wording.counted(count, "idea")
         if name == "ideas"

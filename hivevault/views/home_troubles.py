@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 
+from hivevault.board import stray_links
 from hivevault.board.inspection import CHECKED_KINDS, LINKED_KINDS
 from hivevault.board.survey import Survey
 from hivevault.governance.pauses import Pause
@@ -27,6 +28,7 @@ _INSPECTED = [
     *((Kind.TASK, status) for status in ("ready", "working")),
     *((kind, None) for kind in (Kind.AGENT, Kind.LOOP, Kind.PROJECT)),
 ]
+_MAY_STRAY = [*((Kind.TASK, status) for status in stray_links.OPEN_TASKS), (Kind.PIN, "open")]
 
 
 def troubles(survey: Survey) -> Listing:
@@ -65,17 +67,23 @@ def _problems(survey: Survey) -> Listing:
         notes, count = index.first_with_problems(kind, MOST_LISTED)
         found += [note.problems[0] for note in notes]
         total += count
-    between_notes = [
-        problem
-        for kind, status in _INSPECTED
-        for note in index.first_with_status(kind, status, MOST_LOOKED_AT)
-        if not note.problems
-        for problem in survey.inspector.problems(note)[:1]
-    ]
+    between_notes = _between_notes(survey)
     unreadable = {note.path for note in index.with_problems(Kind.LEDGER)}
     between_notes += [p for p in survey.ledger.problems() if p.path not in unreadable]
     first = sorted([*found, *between_notes])[:MOST_LISTED]
     return Listing.of(list(map(_item, first)), total + len(between_notes))
+
+
+def _between_notes(survey: Survey) -> list[Problem]:
+    """One for each note, and one that holds work back before one that does not."""
+    found, others = [], []
+    for kind, status in dict.fromkeys([*_INSPECTED, *_MAY_STRAY]):
+        notes = survey.hive.vault.index.first_with_status(kind, status, MOST_LOOKED_AT)
+        for note in (note for note in notes if not note.problems):
+            problems = survey.inspector.problems(note) if (kind, status) in _INSPECTED else []
+            found += problems[:1]
+            others += [] if problems else [note]
+    return found + stray_links.among(survey.hive, others)
 
 
 def _item(problem: Problem) -> Item:

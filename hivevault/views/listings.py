@@ -9,7 +9,7 @@ from hivevault.board.survey import Survey
 from hivevault.vault.index import Index
 from hivevault.vault.inert import quoted
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import link_to
+from hivevault.vault.links import link_to, to_be_linkable
 
 T = TypeVar("T")
 
@@ -29,8 +29,8 @@ class Item(NamedTuple):
         return self._asdict() | {"links": [{"label": n, "path": p} for n, p in self.links]}
 
     def as_markdown(self) -> str:
-        name = link(self.title, self.path) or f"**{quoted(self.title)}**"
-        beside = " · ".join(link(*pair) or quoted(pair[0]) for pair in self.links)
+        name = named(self.title, self.path)
+        beside = " · ".join(link_to(path, label) or quoted(label) for label, path in self.links)
         text = f": {quoted(self.text)}" if self.text else ""
         return f"- {name}{text}{beside and ' → '}{beside}"
 
@@ -60,8 +60,12 @@ class Listing(NamedTuple):
         return "\n".join([f"## {heading} ({self.total:,})", "", *lines]).rstrip()
 
 
-def link(label: str, path: str | None) -> str | None:
-    return link_to(path, label) if path else None
+def named(title: str, path: str | None) -> str:
+    """A link, or else the title and why it is none: Obsidian has no escape for a `#` in a name."""
+    if path is None:
+        return f"**{quoted(title)}**"
+    advice = f"No link can open it. {to_be_linkable(path)}"
+    return link_to(path, title) or f"**{quoted(title)}** ({quoted(advice)})"
 
 
 def paragraphs(*parts: str) -> str:

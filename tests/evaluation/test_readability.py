@@ -2,7 +2,10 @@
 
 import re
 
+from hivevault.vault.inert import JOINER
 from hivevault.vault.links import best_match
+from hivevault.vault.markdown import link_targets
+from tests.support.user import properties_of
 
 
 def body_of(file):
@@ -32,11 +35,26 @@ def test_the_result_comes_first_and_the_notes_link_to_each_other(user):
     assert links_in(user, review) == {"Rita": rita, "the work": work, **shared}
     made = user.deliverable("report.md")
     assert links_in(user, receipt) == {"its task": task, "its run": work, "report.md": made}
+    assert properties_of(receipt)["agent"] == "[[Hive/Agents/Ada|Ada]]"
+    assert properties_of(review)["task"] == "[[Hive/Tasks/Report|Report]]"
     assert "It used $0.25." in body_of(work)
     assert set(re.findall(r"\[!\w+\](.)", body_of(receipt).partition("## Evidence")[2])) == {"-"}
 
     task.rename(user.file_of("Sums"))
     user.edit(receipt, "[[Hive/Tasks/Report|its task]]", "[[Sums|its task]]")
+    user.run("verify")
+
+
+def test_an_agent_can_neither_embed_nor_link_a_note_in_a_run_or_receipt(user):
+    user.write("Diary.md", "Private")
+    words = "See ![[Diary]], [[Diary]], ![scan](Diary.png) and [it](Diary.md)."
+    user.agent(f"echo '{words}'; echo '{words}' >&2")
+    user.task(checks=[f"echo '{words}'"])
+    user.run("run")
+    for note in (*user.records("Runs", "Report"), *user.receipts()):
+        prose = body_of(note).partition("Signed statement")[0]
+        assert words in prose.replace(JOINER, "")
+        assert not [target for target in link_targets(prose) if "Diary" in target]
     user.run("verify")
 
 

@@ -150,3 +150,25 @@ def test_hostile_titles_and_reasons_stay_text(user):
     assert_is_only_text(digest)
     assert "Answer" in links_of(user.vault, digest.read_text())
     assert len(sections_of(digest)["Not accepted"].splitlines()) == len(HOSTILE_TITLES)
+
+
+def test_only_a_receipt_that_verifies_is_called_accepted(user):
+    user.agent("echo Total > out.md")
+    user.task(deliverables=["out.md"])
+    user.task("Fails", checks=["false"], max_attempts=1)
+    user.run("run")
+    user.edit(user.receipts("Fails")[0], "verdict: rejected", "verdict: accepted")
+    user.edit(user.file_of("Fails"), "verdict: rejected", "verdict: accepted")
+    user.edit(user.file_of("Fails"), "status: needs-you", "status: archived")
+    user.task("Typed", status="archived", verdict="accepted")
+
+    digest = user.json("digest")
+    assert [item["title"] for item in digest["accepted"]["items"]] == ["Report"]
+    assert "`verdict` was altered" in digest["unverified"]["items"][0]["text"]
+    assert {e["title"] for e in user.json("history") if "unverified" in e} == {"Fails", "Typed"}
+    user.run("run")
+    history = (user.vault / "Hive/Views/Work History.md").read_text()
+    assert (history.count("**Done**"), history.count("**Unverified**")) == (1, 2)
+
+    user.deliverable("out.md").write_text("Another total")
+    assert "0 tasks accepted, 0 not, 2 unverified." in user.run("digest").stdout

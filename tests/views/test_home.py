@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+from hivevault.vault.inert import JOINER
 from tests.support.pages import HOSTILE, HOSTILE_TITLES, assert_is_only_text, links_of, sections_of
 from tests.support.projects import FIX, Repository
 from tests.support.user import ANSWER, WAIT, note_text, reports, until
@@ -43,6 +44,7 @@ def test_it_answers_the_five_questions_in_order_with_links_that_resolve(user, ho
         "receipt": user.receipts("Report")[0],
         "out.md": user.deliverable("out.md"),
     }
+    assert "accepted" not in page["Finished"]  # That depends on the keys that a machine trusts.
     assert "$0.25 charged for 2 runs" in page["Cost"] and "mermaid" not in page["Cost"]
     assert list(links_of(user.vault, page["Problems"])) == ["Broken", "Lost"]
 
@@ -75,6 +77,49 @@ def test_a_merge_needs_you_although_its_task_is_done(user, home):
         "Report": user.file_of("Report"),
         "Decide": user.proposal("merge"),
     }
+    assert "1 for you, 1 done." in home.read_text() and "Needs you (1)" in home.read_text()
+
+
+def test_it_links_to_each_board_and_reports_a_card_whose_board_was_renamed(user, home):
+    user.agent(ANSWER)
+    garden = user.write("Hive/Boards/Garden.md", "Outdoors\n")
+    user.task("Weed", status="ideas", board="[[Garden]]")
+    user.run("run")
+    base = user.vault / "Hive/Views/Garden.base"
+    assert links_of(user.vault, sections_of(home)[""])["Garden board"] == base
+
+    garden.rename(garden.with_stem("Yard"))
+    user.task(board="[[Garden]]")
+    user.run("run")
+    page = sections_of(home)
+    boards = {n: file for n, file in links_of(user.vault, page[""]).items() if "board" in n}
+    assert boards == {"Yard board": base.with_stem("Yard")}
+    assert list(links_of(user.vault, page["Problems"])) == ["Weed"]
+    assert "is not in Hive/Boards/. Mend the link" in page["Problems"]
+    assert [p["path"] for p in user.json("check", code=1)] == ["Hive/Tasks/Weed.md"]
+    assert user.statuses() == {"ideas": 1, "done": 1}
+    assert "Weed" in user.run("board").stdout
+
+
+def test_an_open_pin_whose_target_is_not_there_is_reported(user, home):
+    user.write("Plan.md", "# Costs: 2027\nHigh. ^cost\n\nTax\n---\n```\n# Code\n```\n")
+    found = ["Plan", "Plan#costs 2027", "Plan#^cost", "Plan#Costs 2027#Tax"]
+    lost = ["Gone", "Plan#Dates", "Plan#^date", "Plan#Code"]
+    for number, target in enumerate([*found, *lost]):
+        user.write(f"Hive/Pins/{number}.md", note_text("Why?", target=f"[[{target}]]"))
+    user.write("Hive/Pins/Old.md", note_text("Why?", target="[[Gone]]", status="resolved"))
+    user.run("run")
+    assert list(links_of(user.vault, sections_of(home)["Problems"])) == list("4567")
+    report = user.run("check", code=1).stdout
+    assert "Plan.md has no heading or block 'Dates'. Mend the link" in report
+    assert "4 problems" in report
+
+
+def test_a_title_that_no_link_can_hold_comes_with_the_fix(user, home):
+    user.task("Learn C#", status="needs-you")
+    user.run("run")
+    line = sections_of(home)["Needs you"].replace(JOINER, "")
+    assert "**Learn C#** (No link can open it. Take # out of its name)" in line
 
 
 def test_lists_are_bounded_and_the_urgent_come_first(user, home):

@@ -42,4 +42,5 @@ def _rows(entry: Entry) -> list[tuple[str, str]]:
     title = f"{entry.project.title}: {entry.title}" if entry.project else entry.title
     title += f" ({entry.author}, {entry.commit[:7]})" if entry.commit else ""
     title += " (overridden)" if entry.is_overridden else ""
+    title += " (unverified)" if entry.is_unverified else ""
     return [(f"{kind:<9}", title), *(("", f"  - {change}") for change in entry.changes)]

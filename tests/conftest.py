@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from hivevault.vault.store import Vault
+from tests.support import forks
 from tests.support.sandboxing import WORKS
 from tests.support.user import User
 
@@ -17,6 +18,8 @@ settings.load_profile("seeded")
 PROGRAMS = """awk base64 basename bwrap cat chmod cp cut date dd dirname env false find git grep
 gzip head ip ln ls mkdir mkfifo mv printf rm sed seq sh sleep sort stat tail tee test touch tr
 true unshare wc yes"""
+# A fork has every module imported already. These folders' tests show a fault in a lazy import.
+NEVER_FORKED = {"cli", "onboarding"}
 
 
 @pytest.fixture(scope="session")
@@ -31,9 +34,9 @@ def programs(tmp_path_factory):
 
 
 @pytest.fixture
-def newcomer(tmp_path, programs):
+def newcomer(tmp_path, programs, request):
     """Someone with an Obsidian vault and no Hive/ yet."""
-    user = User(tmp_path.resolve(), programs)
+    user = User(tmp_path.resolve(), programs, may_fork=request.path.parent.name not in NEVER_FORKED)
     if not WORKS:
         user.machine_settings("sandbox = false")
     yield user
@@ -62,6 +65,7 @@ def checkout():
 
 
 def pytest_sessionfinish(session):
+    forks.stop()
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if os.environ.get("HIVEVAULT_TEST_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,4 +1,4 @@
-"""Runs hivevault and kills it just before its Nth write: `python crash.py N ARGUMENTS...`."""
+"""Kills this process just before its Nth write."""
 
 import os
 import re
@@ -7,10 +7,7 @@ import sys
 import threading
 from itertools import count
 
-from hivevault.cli.main import main
-
 CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.link", "shutil.rmtree", "subprocess.Popen"}
-fatal, writes = int(sys.argv.pop(1)), count(1)
 
 
 def lasts(event, path):
@@ -25,13 +22,15 @@ def lasts(event, path):
     )
 
 
-def on_event(event, arguments):
-    is_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-    if (is_write or event in CHANGES) and lasts(event, str(arguments[0])) and next(writes) == fatal:
-        os.kill(os.getpid(), signal.SIGKILL)
-        threading.Event().wait()
+def before_write(fatal):
+    writes = count(1)
 
+    def on_event(event, arguments):
+        is_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        counts = (is_write or event in CHANGES) and lasts(event, str(arguments[0]))
+        if counts and next(writes) == fatal:
+            os.kill(os.getpid(), signal.SIGKILL)
+            threading.Event().wait()
 
-sys.dont_write_bytecode = True
-sys.addaudithook(on_event)
-main()
+    sys.dont_write_bytecode = True
+    sys.addaudithook(on_event)

@@ -16,6 +16,8 @@ from pathlib import Path
 import psutil
 from ruamel.yaml import YAML
 
+from tests.support import forks
+
 COMMAND = str(Path(sys.executable).with_name("hivevault"))
 
 
@@ -48,8 +50,9 @@ def statement_in(receipt):
 
 
 class User:
-    def __init__(self, folder, programs):
+    def __init__(self, folder, programs, *, may_fork=True):
         self.folder = folder
+        self._may_fork = may_fork
         self.home = folder / "home"
         self.vault = self.home / "My vault"
         self.machine = folder / "machine"
@@ -67,21 +70,18 @@ class User:
 
     def run(self, *arguments, code=0, through=(), **options):
         options = {"cwd": self.vault, "timeout": 120, **options}
-        done = subprocess.run(
-            [*through, COMMAND, *map(str, arguments)],
-            env=self.env,
-            capture_output=True,
-            text=True,
-            **options,
-        )
+        command = [*through, COMMAND, *map(str, arguments)]
+        if self._may_fork and not through and forks.can_run(self.env, options):
+            done = forks.run(command, self.env, **options)
+        else:
+            done = subprocess.run(command, env=self.env, capture_output=True, text=True, **options)
         assert "Traceback" not in done.stderr, done.stderr
         assert code is None or done.returncode == code, done.stdout + done.stderr
         return done
 
     def run_and_crash_at(self, write):
         """Says whether the run lived long enough to be killed."""
-        command = [sys.executable, Path(__file__).with_name("crash.py"), str(write), "run"]
-        done = subprocess.run(command, cwd=self.vault, env=self.env, capture_output=True, text=True)
+        done = forks.run([COMMAND, "run"], self.env, self.vault, fatal_write=write)
         assert done.returncode in (0, -9), done.stderr
         return done.returncode == -9
 

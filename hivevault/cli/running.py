@@ -14,7 +14,7 @@ from hivevault.host.machine import Machine
 from hivevault.records.hive import Hive
 
 if TYPE_CHECKING:
-    from hivevault.daemon.loop import Observer
+    from hivevault.daemon.observers import Observer
 
 
 @click.command()

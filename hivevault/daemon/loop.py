@@ -3,40 +3,32 @@
 import math
 import signal
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
-from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Protocol
 
 from hivevault.board import keeping, pins, survey
-from hivevault.board.minding import LiveRun
 from hivevault.board.news import News
 from hivevault.board.reconciler import Reconciler
 from hivevault.chat import deciding as chats
 from hivevault.daemon import lock, presence
 from hivevault.daemon.chores import Chores
 from hivevault.daemon.committer import Committer
+from hivevault.daemon.lookout import FOLDERS, Events, Lookout
+from hivevault.daemon.observers import Observer
 from hivevault.daemon.supervisor import Supervisor
-from hivevault.daemon.watcher import Watcher
 from hivevault.errors import Fatal, Refusal
 from hivevault.host.sandbox.base import Sandbox
 from hivevault.host.sandbox.choosing import open_sandbox
 from hivevault.records.hive import Hive
 from hivevault.runs.retention import Retention
-from hivevault.sync.arrivals import Arrivals
 from hivevault.sync.repository import Repository
 from hivevault.vault.absence import Away, away
-from hivevault.vault.layout import HIVE, Kind, is_vault, kind_of
-from hivevault.vault.note import Note
+from hivevault.vault.layout import Kind, is_vault
 
-_FOLDERS = (*survey.FOLDERS, Kind.RECOVERED, Kind.BOARD, Kind.PIN)
 _TICK_SECONDS = 1.0
 _BUSY_TICK_SECONDS = 0.2
-_RESCAN_SECONDS = 30.0
-# On a large vault, rescans are spaced so that they take no more than this share of the time.
-_RESCAN_SHARE = 0.002
 _COMMIT_VERBS = {
     "started": "Start",
     "done": "Accept",
@@ -45,14 +37,6 @@ _COMMIT_VERBS = {
     "decided": "Close",
     "answered": "Answer",
 }
-
-
-class Observer(Protocol):
-    def ready(self) -> None: ...
-
-    def tell(self, news: News) -> None: ...
-
-    def progress(self, live: list[LiveRun], queued: int) -> None: ...
 
 
 class Daemon:
@@ -71,9 +55,9 @@ class Daemon:
         self._observer = observer
         self._forever = forever
         self._needs_sandbox = needs_sandbox
-        self._events: SimpleQueue[set[str]] = SimpleQueue()
+        self._events = Events()
         self._sandbox: Callable[[], Sandbox] = cache(self._open_sandbox)
-        self._supervisor = Supervisor(hive, self._sandbox, self._tell, self._wake)
+        self._supervisor = Supervisor(hive, self._sandbox, self._tell, self._events.put)
         self._reconciler = Reconciler(
             hive,
             self._supervisor,
@@ -87,8 +71,6 @@ class Daemon:
         self._pruning = Thread()
         self._is_away = False
         self._chores = None if only else Chores(hive, self._tell, patient=forever)
-        self._repository = Repository(hive.root)
-        self._scanned_at = self._rescan_at = 0.0
 
     def serve(self) -> None:
         """Until a signal comes or, unless `forever`, nothing more can be done now."""
@@ -114,11 +96,10 @@ class Daemon:
                 cleanup.callback(signal.signal, number, signal.signal(number, self._on_signal))
         if self._forever:
             self._sandbox()
-            self._arrivals = Arrivals(self._repository)
             hive.vault.warm_up()
-        self._watcher = Watcher(hive.root, self._events.put)
-        cleanup.callback(lambda: self._watcher.close())
-        self._committer = Committer(self._repository, hive.machine.name, self._observer.tell)
+        self._lookout = Lookout(hive, self._agenda, self._events, forever=self._forever)
+        cleanup.callback(self._lookout.close)
+        self._committer = Committer(Repository(hive.root), hive.machine.name, self._observer.tell)
         cleanup.callback(self._committer.close)
         cleanup.callback(self._wind_down)
         self._committer.is_held = True
@@ -126,28 +107,22 @@ class Daemon:
         self._rescan(with_done=True)
         self._committer.is_held = False
         if self._forever:
-            self._notice_arrivals()
+            self._lookout.notice_arrivals()
             self._committer.after(hive.settings().settle_seconds)
 
     def _turn(self) -> bool:
-        paths = self._collect_events(self._patience())
+        paths = self._events.collect(self._patience())
         if presence.has_lost(self._hive, paths):
             self._committer.is_held = True
-            paths |= presence.gather_losses(self._hive, lambda: self._collect_events(0))
+            paths |= presence.gather_losses(self._hive, self._events.collect)
         if not (self._is_still_there() and is_vault(self._hive.root)):
             raise away(str(self._hive.root))
-        if self._watcher.is_lost or self._is_away:
-            self._watcher.close()
-            self._watcher = Watcher(self._hive.root, self._events.put)
+        if self._lookout.regain_sight(was_away=self._is_away):
             self._rescan(with_done=True)
             self._is_away = False
-        if self._hive.vault.index.is_deleted:
-            self._hive.vault.reopen_index()
-            self._rescan(with_done=True)
-        if self._forever:
-            self._notice_arrivals()
-            if time.time() >= self._rescan_at:
-                self._rescan(with_done=False)
+        self._lookout.notice_arrivals()
+        if self._forever and time.time() >= self._lookout.rescan_at:
+            self._rescan(with_done=False)
         self._notice(paths)
         if self._committer.is_held:
             self._committer.release(self._hive.settings().settle_seconds)
@@ -176,55 +151,21 @@ class Daemon:
         timers = [*self._agenda.timers.values(), self._chores_due_at]
         return max(0, min(tick, min(timers) - time.time()))
 
-    def _collect_events(self, timeout: float) -> set[str]:
-        paths: set[str] = set()
-        try:
-            paths |= self._events.get(timeout=timeout)
-            while True:
-                paths |= self._events.get_nowait()
-        except Empty:
-            return paths
-
     def _notice(self, paths: set[str]) -> None:
         if not paths:
             return
-        now = time.time()
         if self._chores:
-            self._chores.notice_change(now)
-        for path in paths:
-            self._agenda.notice_output(path, now)
-        indexed = [path for path in paths if kind_of(path) in _FOLDERS]
-        self._refresh([*indexed, *(_FOLDERS if HIVE in paths else ())], now)
+            self._chores.notice_change(time.time())
+        self._lookout.notice(paths, time.time())
         if self._forever:
             self._committer.after(self._hive.settings().settle_seconds)
 
-    def _refresh(self, paths: Iterable[str], now: float) -> None:
-        vault, paths = self._hive.vault, list(map(str, paths))
-        former: list[Note] = vault.refresh(*paths)
-        self._agenda.notice(former + [n for p in paths for n in vault.index.below(p)], now)
-
-    def _notice_arrivals(self) -> None:
-        if brought := self._arrivals.since_last_asked():
-            self._hive.vault.refresh(*(path for path in brought if kind_of(path) in _FOLDERS))
-            self._hive.vault.mark_settled(brought)
-            self._events.put(brought)
-
     def _rescan(self, *, with_done: bool) -> None:
-        """Catches whatever no event announced, and changes to this machine such as a new login."""
-        vault, began = self._hive.vault, time.time()
-        changed = vault.refresh(*_FOLDERS)
-        if not with_done:
-            changed += vault.index.read_since(self._scanned_at)
-            self._agenda.notice(changed, began)
-            if changed:
-                self._committer.after(0)
-        self._agenda.notice_everything(with_done=with_done)
+        if self._lookout.rescan(with_done=with_done):
+            self._committer.after(0)
         self._supervisor.adopt_abandoned_runs()
         self._supervisor.settle()
         self._prune()
-        self._scanned_at = time.time()
-        pause = max(_RESCAN_SECONDS, (self._scanned_at - began) / _RESCAN_SHARE)
-        self._rescan_at = self._scanned_at + min(pause, 20 * _RESCAN_SECONDS)
 
     def _prune(self) -> None:
         """Aside, since it may have gigabytes to count."""
@@ -251,11 +192,11 @@ class Daemon:
         live, homecoming = self._supervisor.live.values(), presence.Homecoming(self._hive)
         self._committer.is_held = self._is_away = True
         self._tell(News("problem", "The vault", f"{absence} Results are kept until then."))
-        while not (self.was_signalled or homecoming.has_happened(_FOLDERS)):
+        while not (self.was_signalled or homecoming.has_happened(FOLDERS)):
             if not self._forever and all(run.result for run in live):
                 raise absence
             self._supervisor.mind_while_away()
-            self._collect_events(_BUSY_TICK_SECONDS)
+            self._events.collect(_BUSY_TICK_SECONDS)
         if self.was_signalled:
             return
         if is_vault(self._hive.root) and not self._is_still_there():
@@ -266,10 +207,10 @@ class Daemon:
         self._supervisor.stop_all()
         # With the vault away, results stay on this machine for the next start to write.
         while self._is_away and not all(live.result for live in self._supervisor.live.values()):
-            self._collect_events(0.02)
+            self._events.collect(0.02)
         while self._supervisor.is_working and not self._is_away:
             self._supervisor.land_results(time.time())
-            self._collect_events(0.02)
+            self._events.collect(0.02)
 
     def _open_sandbox(self) -> Sandbox:
         try:
@@ -282,9 +223,6 @@ class Daemon:
             self._committer.record(f"{verb} {news.subject}")
         self._observer.tell(news)
 
-    def _wake(self) -> None:
-        self._events.put(set())
-
     def _on_signal(self, *_: object) -> None:
         self.was_signalled = True
-        self._wake()
+        self._events.put()

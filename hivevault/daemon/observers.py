@@ -1,12 +1,19 @@
 """What goes on beside the daemon's work: each part hears all its news."""
 
-from typing import Self
+from typing import Protocol, Self
 
 from hivevault.board.minding import LiveRun
 from hivevault.board.news import News
-from hivevault.daemon.loop import Observer
 from hivevault.host.awake import StayAwake
 from hivevault.host.bounded_log import BoundedLog
+
+
+class Observer(Protocol):
+    def ready(self) -> None: ...
+
+    def tell(self, news: News) -> None: ...
+
+    def progress(self, live: list[LiveRun], queued: int) -> None: ...
 
 
 class Observers:

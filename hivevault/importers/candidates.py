@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from hashlib import blake2s
 from typing import NamedTuple
+from zlib import crc32
 
 from hivevault import wording
 from hivevault.importers import fields, items
 from hivevault.vault import links
-from hivevault.vault.inert import JOINER, inert
-from hivevault.vault.names import fold, title_of
+from hivevault.vault.inert import linkless
+from hivevault.vault.names import fold
 
 ID = r"c-[0-9a-f]{14}"
 _LONGEST = 300
 _WIKILINK = re.compile(rf"!?{links.WIKILINK}")
-# A parser makes brackets of entities and escapes too. Web addresses lead to nothing in the vault.
-_LINK_PARTS = re.compile(r"\[(?=\\?[\[&])|&(?=#|\w+;)|\](?=:|\((?!https?://))")
 
 
 class Candidate(NamedTuple):
@@ -36,14 +34,16 @@ class Candidate(NamedTuple):
 
 def candidates_in(source: str, text: str) -> list[Candidate]:
     """The same words twice in one note are one candidate."""
-    found: dict[str, Candidate] = {}
-    place = fold(source)
-    for item in items.items_in(text) if items.may_have_open(text) else ():
+    if not items.may_have_open(text):
+        return []
+    found: dict[bytes, Candidate] = {}
+    place = crc32(fold(source).encode())
+    for item in items.items_in(text):
         if not item.is_open:
             continue
         words, due, priority, block = fields.of_task(item.text)
-        if (key := " ".join(fold(words).split())) and key not in found:
-            name = f"c-{_digest(key, 3)}{_digest(place + key, 4)}"
+        if (key := " ".join(fold(words).split()).encode()) and key not in found:
+            name = "c-" + (crc32(key) >> 8 << 32 | crc32(key, place)).to_bytes(7).hex()
             due = item.due or due
             found[key] = Candidate(
                 name, words, source, item.line, due, priority, block, item.details
@@ -57,20 +57,10 @@ def words_in(name: str) -> str:
 
 
 def closed_in(text: str) -> list[str]:
-    return [fields.of_task(item.text).text for item in items.items_in(text) if not item.is_open]
+    return [fields.of_task(item.text)[0] for item in items.items_in(text) if not item.is_open]
 
 
 def defused(text: str) -> str:
     """Inert, and with no link into the vault, since a task's links hand notes to its agent."""
     text = _WIKILINK.sub(lambda link: link[1].rpartition("|")[2], text)
-    return _LINK_PARTS.sub(rf"\g<0>{JOINER}", inert(text))
-
-
-def link_to(path: str, block: str | None = None) -> str | None:
-    """Some names allow no link, and some would act as one."""
-    link = links.wikilink(f"{path[:-3]}#^{block}" if block else path, title_of(path))
-    return None if set(path) & set("#|^[]`\n") or inert(link) != link else link
-
-
-def _digest(text: str, size: int) -> str:
-    return blake2s(text.encode(), digest_size=size).hexdigest()
+    return linkless(text)

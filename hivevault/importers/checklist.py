@@ -6,11 +6,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hivevault import wording
-from hivevault.importers.candidates import ID, Candidate, defused, link_to
+from hivevault.importers.candidates import ID, Candidate, defused
 from hivevault.importers.offers import Board
 from hivevault.importers.recognising import Trace
 from hivevault.vault import links
 from hivevault.vault.layout import Kind
+from hivevault.vault.links import link_to
 from hivevault.vault.problems import Problem
 
 _MOST_LISTED = 200
@@ -58,7 +59,7 @@ def text_of(board: Board, candidates: list[Candidate], problems: list[Problem]) 
         )
     listed.sort(key=lambda candidate: (candidate.source, candidate.line))
     for source, group in groupby(listed, key=lambda candidate: candidate.source):
-        heading = links.wikilink(source, source[:-3]) if link_to(source) else _plain(source)
+        heading = link_to(source, source[:-3]) or _plain(source)
         parts += [f"### {heading}", "\n".join(map(_line, group))]
     if problems:
         lines = [f"- {_plain(str(problem))}" for problem in problems[:_MOST_PROBLEMS]]

@@ -1,7 +1,6 @@
 """Finds the things to do in a note: tasks, next actions, and the cards of a Kanban board."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hivevault.importers import fields, prose
@@ -9,10 +8,13 @@ from hivevault.importers import fields, prose
 _BOX = re.compile(r"\[.\]")
 _OPEN_BOX = re.compile(r"\[[^\]xX-]\](?<=[ \t]...)")
 _KANBAN = re.compile(r"\nkanban-plugin:")
+# Quote marks, indent, heading marks, bullet, box and the rest. `(?:a|)` is quicker than `(?:a)?`.
 _LINE = re.compile(
-    r"((?:[ \t]*>)*)([ \t]*)(?:(#{1,6})(?:[ \t]+|$)|([-+*]|\d{1,9}[.)])(?:[ \t]+|$)"
-    r"(?:\[([^\]])\](?:\s+|$))?)?(.*)"
+    r"([ \t>]*>|)([ \t]*)(?:(#{1,6})(?:[ \t]+|$)|([-+*]|\d{1,9}[.)])(?:[ \t]+|$)"
+    r"(?:\[([^\]\n])\](?:[^\S\n]+|$)|)|)(.*)\n?",
+    re.MULTILINE,
 )
+_PARAGRAPH = re.compile(r"\n(?:[^\W\d_]|#)")
 _RULE = re.compile(r"[-*_= \t]*")
 _NEXT_ACTIONS = re.compile(
     r"(?i)(?:\[![\w-]+\])?[\W\d_]*+next[ -]action(?:s|\(s\))?(?:[*_ ]*+:[*_]*+(.*)|[\W_]*)"
@@ -52,28 +54,21 @@ def _names_next_actions(text: str) -> bool:
     )
 
 
-def _lines(body: str, start: int = 0) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Each line with text: its quote marks, indent, heading marks, bullet, box and the rest."""
-    for number, line in enumerate(body[start:].split("\n"), body.count("\n", 0, start)):
-        if line and (found := _LINE.match(line)):
-            yield number, found.groups("")
-
-
 def _tasks(body: str, *, has_sections: bool) -> list[Item]:
     items: list[Item] = []
     above: Item | None = None
     depth = section = before_section = 0
     sentence: Item | None = None
-    first = None if has_sections else _BOX.search(body)
-    start = body.rfind("\n", 0, first.start()) if first else 0
-    for number, (quote, indent, heading, bullet, box, rest) in _lines(body, start):
+    start, end = (0, len(body)) if has_sections else _around_boxes(body)
+    lines = enumerate(_LINE.findall(body, start, end), body.count("\n", 0, start))
+    for number, (quote, indent, heading, bullet, box, rest) in lines:
         if not (box or above or has_sections):
             continue
-        column = len((quote + indent).expandtabs(4))
+        column = len((quote + indent).expandtabs(4)) if quote or indent else 0
         if box:
             above, depth = Item(number, rest, box not in _CLOSED, []), column
             items.append(above)
-        elif not heading and _RULE.fullmatch(rest):
+        elif not heading and (not rest or _RULE.fullmatch(rest)):
             continue
         elif above and column > depth and not heading and (bullet or len(indent.expandtabs()) > 1):
             above.details.append(f"{bullet} {rest}".strip())
@@ -101,6 +96,14 @@ def _tasks(body: str, *, has_sections: bool) -> list[Item]:
     return items + _if_alone(sentence, items, before_section)
 
 
+def _around_boxes(body: str) -> tuple[int, int]:
+    """From the line of the first box, up to a paragraph or heading that no box follows."""
+    if not (first := _BOX.search(body)):
+        return 0, 0
+    after = _PARAGRAPH.search(body, body.rfind("]"))
+    return body.rfind("\n", 0, first.start()) + 1, after.start() if after else len(body)
+
+
 def _if_alone(sentence: Item | None, items: list[Item], before_section: int) -> list[Item]:
     """A section's first sentence is its action, unless it only introduces a list."""
     return [sentence] if sentence and len(items) == before_section else []
@@ -110,7 +113,10 @@ def _cards(body: str) -> list[Item]:
     cards: list[Item] = []
     card: Item | None = None
     is_complete = is_archive = follows_rule = False
-    for number, (_, indent, heading, bullet, box, rest) in _lines(body):
+    for number, line in enumerate(_LINE.findall(body)):
+        if not any(line):
+            continue
+        _, indent, heading, bullet, box, rest = line
         if indent and card:
             card.details.append(" ".join(filter(None, [bullet, box and f"[{box}]", rest])))
         elif heading:
@@ -126,6 +132,8 @@ def _cards(body: str) -> list[Item]:
 
 def _as_card(card: Item) -> Item:
     """Older boards break a card's lines with <br>."""
+    if not (card.details or "@" in card.text or "<br>" in card.text):
+        return card
     whole, due = fields.card_moment("\n".join([card.text, *card.details]).replace("<br>", "\n"))
     text, *details = whole.strip().split("\n")
     return Item(card.line, text, card.is_open, [line for line in details if line.strip()], due)

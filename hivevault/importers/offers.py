@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from hivevault import wording
-from hivevault.importers.candidates import ID, Candidate, defused, link_to
+from hivevault.importers.candidates import ID, Candidate, defused
 from hivevault.importers.recognising import Recogniser, Trace
 from hivevault.importers.sources import Sources, is_within
 from hivevault.records.hive import Hive
 from hivevault.vault.inert import JOINER
 from hivevault.vault.layout import Kind
+from hivevault.vault.links import link_to
 from hivevault.vault.names import fold, safe_title
 from hivevault.vault.note import Note
 from hivevault.vault.problems import Problem
@@ -80,7 +81,9 @@ class Offers:
     def to(self, board: Board) -> list[Candidate]:
         """By source and line."""
         notes = self._sources.notes
-        paths = sorted(p for p in notes if notes[p].candidates and is_within(p, board.folders))
+        paths = sorted(path for path, note in notes.items() if note.candidates)
+        if board.folders != self._sources.folders:
+            paths = [path for path in paths if is_within(path, board.folders)]
         return [c for path in paths for c in notes[path].candidates if c.id not in self.ideas]
 
     def problems(self, board: Board) -> list[Problem]:
@@ -115,7 +118,8 @@ class Offers:
                 "board": link_to(board.note.path) or board.note.title,
                 "due": candidate.due,
                 "priority": candidate.priority,
-                "source": link_to(candidate.source, candidate.block) or defused(candidate.source),
+                "source": link_to(candidate.source, block=candidate.block)
+                or defused(candidate.source),
                 "source_text": candidate.wording,
                 "source_id": candidate.id,
                 "source_not": " ".join(self._recogniser.lookalikes(candidate, _MOST_OTHERS))

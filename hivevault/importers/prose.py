@@ -17,9 +17,7 @@ _PLAIN_FENCE = re.compile(
     r"(?:(?:\n.*+)*?\n {0,3}(?(1)\1`*|\2~*)[ \t]*(?=\n|\Z)|(?s:.*))"
 )
 # Indented code cannot interrupt a paragraph: it follows a line with no words, or a heading.
-_MAYBE_INDENTED_CODE = re.compile(
-    r"\n(?:[ \t>*+=_\d.)-]*+(?:#.*+)?\n[ >]*?(?: {4}|\t)|[ \t>]*>(?: {4}|\t))"
-)
+_MAYBE_INDENTED_CODE = re.compile(r"\n(?:[ \t>*+=_\d.)-]*+(?:#.*+|)\n[ >]*?|[ \t>]*>)(?:\t|    )")
 _COMMENT = re.compile(r"(?s)(`[^`\n]+`)|%%.*?%%|(?<=\n)%%.*|<!--.*?(?:-->|\Z)")
 
 
@@ -46,9 +44,10 @@ def without_parsed_code(text: str) -> str:
 
 
 def _without_code(text: str) -> str:
-    rest = _PLAIN_FENCE.sub(_blanked, text) if _has_fence(text) else text
-    is_indented = "\t" in rest or "    " in rest
-    if _has_fence(rest) or (is_indented and _MAYBE_INDENTED_CODE.search(rest)):
+    rest = text
+    if _has_fence(text) and _has_fence(rest := _PLAIN_FENCE.sub(_blanked, text)):
+        return without_parsed_code(text)
+    if ("\t" in rest or "    " in rest) and _MAYBE_INDENTED_CODE.search(rest):
         return without_parsed_code(text)
     return rest
 

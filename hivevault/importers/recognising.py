@@ -47,7 +47,10 @@ class Recogniser:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self.candidates = {c.id: c for note in sources.notes.values() for c in note.candidates}
+
+    @cached_property
+    def candidates(self) -> dict[str, Candidate]:
+        return {c.id: c for note in self._sources.notes.values() for c in note.candidates}
 
     def match(self, traces: Sequence[Trace]) -> list[Candidate | None]:
         """What each trace is now. The surer ways go first, and no candidate is given twice."""

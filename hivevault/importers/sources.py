@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from hivevault.vault.names import fold, is_note
 from hivevault.vault.problems import Problem, Unreadable
 
 _LOOK_AGAIN = 0
+# Parsing is slower when system calls come between one note and the next.
+_BATCH = 64
 
 
 class _Source(NamedTuple):
@@ -29,6 +32,8 @@ def is_within(path: str, folders: Collection[str]) -> bool:
 class Sources:
     def __init__(self, root: Path) -> None:
         self.notes: dict[str, _Source] = {}
+        self.folders: Collection[str] = ()
+        """Those of the last sweep that ended."""
         self.problems: list[Problem] = []
         self.missing: set[str] = set()
         self.edition = 0
@@ -37,21 +42,31 @@ class Sources:
         self._closed: dict[str, list[str]] = {}
 
     def sweep(self, folders: Collection[str]) -> Iterator[None]:
-        """Yields after each note, so that it can be done in parts. It takes effect at its end."""
+        """Yields often, so that it can be done in parts. It takes effect at its end."""
         notes: dict[str, _Source] = {}
         problems: list[Problem] = []
         missing = set(folders) - {"."}
-        for path in self._walk(folders, missing, problems):
-            try:
-                notes[path] = self._current(path)
-            except FileNotFoundError:
-                continue
-            except Unreadable as error:
-                problems.append(error.at(os.fsencode(path).decode(errors="replace")))
-            yield
+        paths = self._walk(folders, missing, problems)
+        while batch := list(islice(paths, _BATCH)):
+            changed = []
+            for path in batch:
+                try:
+                    if known := self._unchanged(path):
+                        notes[path] = known
+                    else:
+                        changed.append((path, *self._read(path)))
+                except FileNotFoundError:
+                    continue
+                except Unreadable as error:
+                    problems.append(error.at(os.fsencode(path).decode(errors="replace")))
+                yield
+            for path, text, status in changed:
+                notes[path] = self._parsed(path, text, status)
+                yield
         problems.sort()
         self.edition += (notes, problems, missing) != (self.notes, self.problems, self.missing)
         self.notes, self.problems, self.missing = notes, problems, missing
+        self.folders = folders
 
     def closed_in(self, path: str) -> list[str]:
         """The text of a note's finished items. Few are asked for, so a sweep keeps none."""
@@ -62,15 +77,17 @@ class Sources:
                 return []
         return self._closed[path]
 
-    def _current(self, path: str) -> _Source:
+    def _unchanged(self, path: str) -> _Source | None:
         if known := self.notes.get(path):
             try:
                 if known.stamp == scanning.stamp_of(os.lstat(f"{self._root}/{path}")):
                     return known
             except OSError:
                 pass  # Reading it says why.
+        return None
+
+    def _parsed(self, path: str, text: str, status: os.stat_result) -> _Source:
         self._closed.pop(path, None)
-        text, status = self._read(path)
         stamp = _LOOK_AGAIN if scanning.is_racy(status, time.time()) else scanning.stamp_of(status)
         return _Source(stamp, candidates_in(path, text))
 

@@ -271,13 +271,13 @@ def test_sources_are_read_in_slices_then_once_a_minute_and_only_if_changed(
         intake.tend(Survey(hive), 10, print)
         return [path for path in read if path.startswith("Notes/")]
 
-    assert [len(sources_read()) for _ in range(3)] == [1, 1, 0]
+    assert [len(sources_read()) for _ in range(5)] == [1, 1, 0, 0, 0]
     person.write("Notes/More.md", "- [ ] Buy more stamps\n")
     before = person.snapshot()
     assert (sources_read(), person.snapshot()) == ([], before)
     later = intake.time.time() + 61
     monkeypatch.setattr(intake.time, "time", lambda: later)
-    assert [path for _ in range(3) for path in sources_read()] == ["Notes/More.md"]
+    assert [path for _ in range(4) for path in sources_read()] == ["Notes/More.md"]
     assert "Buy more stamps" in listed(person)
 
 

@@ -45,7 +45,7 @@ def folders_of(boards: list[Board]) -> frozenset[str]:
 def _imported(hive: Hive) -> list[tuple[str, Trace]]:
     """The path of each task that intake made, and what it says of where it came from."""
     found = []
-    for note in hive.vault.index.containing(["source_id"]):
+    for note in hive.vault.index.naming_source_id():
         if note.kind is not Kind.TASK:
             continue
         if name := note.properties.get("source_id"):

@@ -40,6 +40,7 @@ CREATE TRIGGER tally_removed AFTER DELETE ON notes BEGIN
     WHERE kind = old.kind AND status = ifnull(old.status, '');
 END;
 CREATE TABLE texts (note INTEGER PRIMARY KEY, folded TEXT);
+CREATE INDEX by_import ON texts (note) WHERE instr(folded, 'source_id');
 CREATE TABLE links (
     note INTEGER, property TEXT, name TEXT, kind TEXT, has_folder INTEGER,
     PRIMARY KEY (note, property, name, has_folder)

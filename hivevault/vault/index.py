@@ -150,6 +150,11 @@ class Index:
         holds = " AND ".join(["instr(folded, ?)"] * len(folded_words))
         return self._select(f"rowid IN (SELECT note FROM texts WHERE {holds})", *folded_words)
 
+    def naming_source_id(self) -> list[Note]:
+        """By their text, so also the imported tasks whose properties cannot be read."""
+        naming = "SELECT note FROM texts INDEXED BY by_import WHERE instr(folded, 'source_id')"
+        return self._select(f"rowid IN ({naming})")
+
     def line_of(self, note: Note, name: str) -> int:
         """The line of a property, for a message."""
         row = self.db.execute("SELECT lines FROM notes WHERE path = ?", [note.path]).fetchone()

@@ -56,6 +56,11 @@ def words_in(name: str) -> str:
     return name[:8]
 
 
+def source_of(candidate: Candidate) -> str:
+    """A link to it, or its note's path where that allows none."""
+    return links.link_to(candidate.source, block=candidate.block) or defused(candidate.source)
+
+
 def closed_in(text: str) -> list[str]:
     return [fields.of_task(item.text)[0] for item in items.items_in(text) if not item.is_open]
 

@@ -26,6 +26,10 @@ _OPENER = re.compile(
     r"(?m)^(Tick an item to make it an idea on |The intake folders of )(.*)"
     r"(\. The note that it came from stays as it is\.| have nothing new\.)"
 )
+_TO_DISMISS = (
+    "To dismiss one, tick it and set the idea's `status` to `archived`, "
+    "or tick it off in its own note."
+)
 RETIRED = "This list is no longer kept up: its board is gone, renamed or has no `intake`."
 _LABEL = re.compile(
     r" (.*?)(?: · due (\d{4}-\d\d-\d\d(?: \d\d:\d\d)?))?(?: · (urgent|high|normal|low) priority)?"
@@ -52,6 +56,8 @@ def text_of(board: Board, candidates: list[Candidate], problems: list[Problem]) 
         if candidates
         else f"The intake folders of {name} have nothing new."
     ]
+    if candidates:
+        parts.append(_TO_DISMISS)
     if len(candidates) > len(listed):
         parts.append(
             f"These are the {len(listed)} most pressing of {len(candidates):,}. Narrow the board's "

@@ -1,30 +1,34 @@
 """Keeps each board's intake note current, and makes ideas of what is ticked in it."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from weakref import WeakKeyDictionary
 
 from hivevault.board.news import News
 from hivevault.board.survey import Survey
-from hivevault.importers import checklist, offers
+from hivevault.importers import checklist, mending, offers, retiring
 from hivevault.importers.offers import Board, Offers
 from hivevault.importers.sources import Sources
 from hivevault.records.hive import Hive
 from hivevault.vault.layout import Kind
-from hivevault.vault.names import fold
 from hivevault.vault.problems import Problem
 from hivevault.vault.writing import Changed
 from hivevault.views import generated
 
 SWEEP_SECONDS = 60.0
 SLICE_SECONDS = 0.03
+_SLICE_WHILE_A_TICK_WAITS = 1.0
 _WHILE_WRITING = 60.0
+
+_Ticks = dict[str, tuple[str, list[checklist.Tick]]]
+"""By list: its digest, and what is ticked in it."""
 
 
 def tend(survey: Survey, settle: float, tell: Callable[[News], None]) -> float | None:
     hive = survey.hive
     boards = offers.boards_with_intake(hive)
-    again_at = _retire_lists(hive, boards, settle)
+    again_at = retiring.retire_lists(hive, boards, settle)
     if not boards:
         _KEEPERS.pop(hive, None)
         return again_at
@@ -32,36 +36,6 @@ def tend(survey: Survey, settle: float, tell: Callable[[News], None]) -> float |
         _KEEPERS[hive] = _Keeper(Sources(hive.root))
     due_at = _KEEPERS[hive].tend(hive, boards, settle, tell)
     return min(due_at, again_at or due_at)
-
-
-def _retire_lists(hive: Hive, boards: list[Board], settle: float) -> float | None:
-    """A board that cannot be read for now keeps its list. Gives when to try again."""
-    vault, retries = hive.vault, []
-    owners = [*(board.note for board in boards), *vault.index.with_problems(Kind.BOARD)]
-    kept = {fold(note.title) for note in owners}
-    for file in sorted((hive.root / Kind.VIEW).glob("* intake.md")):
-        if fold(title := file.stem.removesuffix(" intake")) in kept:
-            continue
-        vault.refresh(path := f"{Kind.VIEW}/{file.name}")
-        if (note := vault.index.note(path)) is None or note.problems:
-            continue
-        body = vault.body(note)
-        if not (opener := checklist.opener_in(generated.text_in(body))):
-            continue
-        if note.typed_at + settle > time.time():
-            retries.append(note.typed_at + settle)
-            continue
-        written = checklist.as_written(opener, title)
-        left = generated.retired(
-            note.path, body.replace(opener, written, 1), checklist.RETIRED, written
-        )
-        text = vault.text(note)
-        if left is None and text.replace("\r\n", "\n") == body:
-            vault.writer.remove(note.path)
-            vault.refresh(note.path)
-        else:
-            vault.splice(note, 0, len(body), left or f"{checklist.RETIRED}\n")
-    return min(retries, default=None)
 
 
 class _Keeper:
@@ -86,6 +60,9 @@ class _Keeper:
         lists = {checklist.path_of(board): board for board in reversed(boards)}
         ticks = {path: found for path in lists if (found := self._new_ticks(hive, path))}
         chosen = [(board.note.path, board.folders) for board in boards]
+        if ticks and chosen == self._boards and self._are_in_place(boards, ticks):
+            self._take_stock(hive, lists, ticks, settle, tell)
+            ticks = {}
         is_due = bool(ticks) or time.time() >= self._sweep_at
         if chosen != self._boards or (is_due and not self._sweep):
             if chosen != self._boards:
@@ -94,9 +71,11 @@ class _Keeper:
             self._boards, self._sweep_at = chosen, 0
             self._sweep = self._sources.sweep(offers.folders_of(boards))
         if self._sweep:
-            if not self._advance(self._sweep, is_patient=settle > 0):
+            seconds = _SLICE_WHILE_A_TICK_WAITS if ticks else SLICE_SECONDS
+            # `run` does not wait for a note to settle, and has no later turn to go on in.
+            if not self._advance(self._sweep, seconds if settle else math.inf):
                 return time.time()
-            self._take_stock(hive, lists, ticks, tell)
+            self._take_stock(hive, lists, ticks, settle, tell)
             self._sweep_at = time.time() + SWEEP_SECONDS
         retries = [self._write(hive, path, settle) for path in lists if path in self._unwritten]
         return min([self._sweep_at, *filter(None, retries)])
@@ -111,11 +90,20 @@ class _Keeper:
             self._served[path] = note.digest
         return None
 
-    def _advance(self, sweep: Iterator[None], *, is_patient: bool) -> bool:
-        """Says whether it has ended. `run` is not patient: it has no later turn to go on in."""
-        deadline, self._sweep = time.monotonic() + SLICE_SECONDS, None
+    def _are_in_place(self, boards: list[Board], ticks: _Ticks) -> bool:
+        """Whether each item is still in its note. Only a sweep can tell where else it went."""
+        listed = [tick.as_listed for _, ticked in ticks.values() for tick in ticked]
+        if self._sources.folders != offers.folders_of(boards):
+            return False
+        paths = {item.source for item in listed}
+        there = {c.id for path in paths for c in self._sources.look_again(path)}
+        return all(item.id in there for item in listed)
+
+    def _advance(self, sweep: Iterator[None], seconds: float) -> bool:
+        """Says whether it has ended."""
+        deadline, self._sweep = time.monotonic() + seconds, None
         for _ in sweep:
-            if is_patient and time.monotonic() > deadline:
+            if time.monotonic() > deadline:
                 self._sweep = sweep
                 return False
         return True
@@ -124,7 +112,8 @@ class _Keeper:
         self,
         hive: Hive,
         lists: dict[str, Board],
-        ticks: dict[str, tuple[str, list[checklist.Tick]]],
+        ticks: _Ticks,
+        settle: float,
         tell: Callable[[News], None],
     ) -> None:
         with offers.sole_importer(hive):
@@ -146,7 +135,8 @@ class _Keeper:
             if text != self._texts.get(path):
                 self._texts[path] = text
                 self._unwritten.add(path)
-        self._basis = basis
+        mended = [mending.mend(hive.vault, *pair, settle) for pair in offered.strayed()]
+        self._basis = basis if all(mended) else None
 
     def _write(self, hive: Hive, path: str, settle: float) -> float | None:
         vault, text = hive.vault, self._texts[path]

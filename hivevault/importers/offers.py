@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from hivevault import wording
-from hivevault.importers.candidates import ID, Candidate, defused
+from hivevault.importers.candidates import ID, Candidate, defused, source_of
 from hivevault.importers.recognising import Recogniser, Trace
 from hivevault.importers.sources import Sources, is_within
 from hivevault.records.hive import Hive
@@ -42,8 +42,8 @@ def folders_of(boards: list[Board]) -> frozenset[str]:
     return frozenset(folder for board in boards for folder in board.folders)
 
 
-def _imported(hive: Hive) -> list[tuple[str, Trace]]:
-    """The path of each task that intake made, and what it says of where it came from."""
+def _imported(hive: Hive) -> list[tuple[Note, Trace]]:
+    """Each task that intake made, and what it says of where it came from."""
     found = []
     for note in hive.vault.index.naming_source_id():
         if note.kind is not Kind.TASK:
@@ -52,10 +52,10 @@ def _imported(hive: Hive) -> list[tuple[str, Trace]]:
             text, source, others = (
                 str(note.properties.get(key, "")) for key in ("source_text", "source", "source_not")
             )
-            found.append((note.path, Trace(str(name), text, source, re.findall(ID, others))))
+            found.append((note, Trace(str(name), text, source, re.findall(ID, others))))
         elif note.problems and (line := re.search(rf"source_id\W+({ID})", hive.vault.text(note))):
-            found.append((note.path, Trace(line[1])))
-    return sorted(found, key=lambda pair: (pair[1].id, pair[0]))
+            found.append((note, Trace(line[1])))
+    return sorted(found, key=lambda pair: (pair[1].id, pair[0].path))
 
 
 @contextmanager
@@ -73,10 +73,15 @@ class Offers:
         self._hive = hive
         self._sources = sources
         self._traces = [trace for _, trace in made]
-        now = self._recogniser.match([trace for _, trace in made])
-        self.ideas = {trace.id: path for path, trace in made}
+        now = zip(made, self._recogniser.match(self._traces), strict=True)
+        self._known = [(note, trace, candidate) for (note, trace), candidate in now if candidate]
+        self.ideas = {trace.id: note.path for note, trace in made}
         """The path of the task that each id became."""
-        self.ideas |= {c.id: path for (path, _), c in zip(made, now, strict=True) if c}
+        self.ideas |= {candidate.id: note.path for note, _, candidate in self._known}
+
+    def strayed(self) -> list[tuple[Note, Candidate]]:
+        """The tasks whose `source` names no note of the intake folders, each with its item."""
+        return [(note, c) for note, trace, c in self._known if not self._recogniser.home(trace)]
 
     def to(self, board: Board) -> list[Candidate]:
         """By source and line."""
@@ -118,8 +123,7 @@ class Offers:
                 "board": link_to(board.note.path) or board.note.title,
                 "due": candidate.due,
                 "priority": candidate.priority,
-                "source": link_to(candidate.source, block=candidate.block)
-                or defused(candidate.source),
+                "source": source_of(candidate),
                 "source_text": candidate.wording,
                 "source_id": candidate.id,
                 "source_not": " ".join(self._recogniser.lookalikes(candidate, _MOST_OTHERS))

@@ -74,8 +74,15 @@ class Recogniser:
         alike = (c.id for c in near.values() if c.id not in twins and likeness(text, c.wording))
         return list(islice(chain(twins, alike), most))
 
+    def home(self, trace: Trace) -> str | None:
+        """Obsidian may have rewritten the link, to the note's new name alone."""
+        target = links.target_of(trace.source)
+        if f"{target}.md" in self._sources.notes:
+            return f"{target}.md"
+        return links.best_match(target, "", self._paths_by_name.get(links.name_in(target), ()))
+
     def _at_home(self, trace: Trace, taken: set[str]) -> Candidate | None:
-        if not (home := self._home(trace)):
+        if not (home := self.home(trace)):
             return None
         near = [c for c in self._sources.notes[home].candidates if c.id not in taken]
         if marked := [c for c in near if c.block and f"#^{c.block}|" in trace.source]:
@@ -86,7 +93,7 @@ class Recogniser:
 
     def _elsewhere(self, trace: Trace, taken: set[str]) -> Candidate | None:
         """A note that has gone may have been renamed. From one that is there, a line may move."""
-        home = self._home(trace)
+        home = self.home(trace)
         if home and self._is_closed(trace, home):
             return None
         if block := re.search(r"#\^([^|\]]+)", trace.source):
@@ -115,13 +122,6 @@ class Recogniser:
     def _is_closed(self, trace: Trace, home: str) -> bool:
         words = _words(trace.text)
         return any(_words(defused(text)) == words for text in self._sources.closed_in(home))
-
-    def _home(self, trace: Trace) -> str | None:
-        """Obsidian may have rewritten the link, to the note's new name alone."""
-        target = links.target_of(trace.source)
-        if f"{target}.md" in self._sources.notes:
-            return f"{target}.md"
-        return links.best_match(target, "", self._paths_by_name.get(links.name_in(target), ()))
 
     def _sharing_words(self, text: str) -> list[Candidate]:
         """Those with the most of its rarest words, which spares comparing it with every one."""

@@ -37,7 +37,7 @@ class Sources:
         self.problems: list[Problem] = []
         self.missing: set[str] = set()
         self.edition = 0
-        """Goes up when a sweep finds any of the above changed."""
+        """Goes up when the notes, problems or missing folders are found changed."""
         self._root = str(root)
         self._closed: dict[str, list[str]] = {}
 
@@ -67,6 +67,18 @@ class Sources:
         self.edition += (notes, problems, missing) != (self.notes, self.problems, self.missing)
         self.notes, self.problems, self.missing = notes, problems, missing
         self.folders = folders
+
+    def look_again(self, path: str) -> list[Candidate]:
+        """What one note of the last sweep has now. If it cannot be read, a sweep says why."""
+        if not (known := self.notes.get(path)):
+            return []
+        if not self._unchanged(path):
+            try:
+                self.notes[path] = self._parsed(path, *self._read(path))
+            except (FileNotFoundError, Unreadable):
+                return []
+            self.edition += self.notes[path] != known
+        return self.notes[path].candidates
 
     def closed_in(self, path: str) -> list[str]:
         """The text of a note's finished items. Few are asked for, so a sweep keeps none."""

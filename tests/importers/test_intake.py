@@ -281,6 +281,67 @@ def test_sources_are_read_in_slices_then_once_a_minute_and_only_if_changed(
     assert "Buy more stamps" in listed(person)
 
 
+def test_a_tick_waits_for_no_sweep_and_takes_the_item_as_it_is_now(person, tend, monkeypatch):
+    person.write("Notes/More.md", "- [ ] Buy stamps\n")
+    tend()
+    monkeypatch.setattr(intake, "SLICE_SECONDS", -1)
+    monkeypatch.setattr(intake, "_SLICE_WHILE_A_TICK_WAITS", -1)
+    person.write("Notes/Plan.md", PLAN.replace("2027", "2028"))
+    tick(person, ALICE)
+    tend(settle=600)
+    assert str(person.properties(ALICE)["due"]) == "2028-01-15"
+
+
+def test_a_dead_source_link_is_mended_after_each_rename_once_the_task_has_settled(person, tend):
+    file = person.vault / "Notes/Plan.md"
+    file.write_text("- [ ] Oil hinge ^a1\n")
+    tend()
+    tick(person, "Oil")
+    tend()
+    person.edit(person.file_of("Oil hinge"), "status: ideas", "status: ideas\nmine: 1")
+    file = file.rename(person.vault / "Notes/Shed.md")
+    until(lambda: tend(settle=600))
+    assert person.properties("Oil hinge")["source"] == "[[Notes/Plan#^a1|Plan]]"
+    for name, source in [
+        ("Shed", "[[Notes/Shed#^a1|Shed]]"),
+        ("Shed #2", "Notes/Shed #2.md"),
+        ("Barn", "[[Notes/Barn#^a1|Barn]]"),
+    ]:
+        file = file.rename(person.vault / f"Notes/{name}.md")
+        tend()
+        assert person.properties("Oil hinge")["source"] == source
+        before = person.snapshot()
+        tend()
+        assert (person.snapshot(), listed(person)) == (before, [])
+
+
+@pytest.mark.parametrize(
+    "own", ["[[Other]]", "[[Scan.pdf]]", "[[#Why]]", "https://example.com/#a.md", "A call", ""]
+)
+def test_a_source_that_a_person_chose_is_left(person, tend, own):
+    person.write("Elsewhere/Other.md", "")
+    person.write("Scan.pdf", "")
+    tend()
+    tick(person, ALICE)
+    tend()
+    person.edit(person.file_of(ALICE), "[[Notes/Plan|Plan]]", own)
+    before = person.file_of(ALICE).read_text()
+    (person.vault / "Notes/Plan.md").rename(person.vault / "Notes/Renamed.md")
+    tend()
+    assert (person.file_of(ALICE).read_text(), listed(person)) == (before, [ALAN])
+
+
+def test_an_item_is_dismissed_with_taps_alone_as_the_list_says(person, tend):
+    tend()
+    assert "To dismiss one, tick it and set" in (person.vault / LIST).read_text()
+    tick(person, ALICE)
+    tend()
+    person.set_status("archived", ALICE)
+    person.edit(person.vault / "Notes/Plan.md", f"[ ] {ALAN}", f"[x] {ALAN}")
+    person.run("run")
+    assert (ideas(person), listed(person)) == ([ALICE], [])
+
+
 def test_without_intake_nothing_is_done(person, tend):
     person.write("Hive/Boards/Work.md", "")
     assert tend() is None

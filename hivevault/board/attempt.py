@@ -238,4 +238,4 @@ class Attempt(Undertaking):
             "started": review.started,
         }
         path = run_note.path_of(f"Review of {self.terms.task.title}", run_id, review.started)
-        return [{"path": path, "properties": own | shared | ended, "body": text}]
+        return [{"path": path, "properties": ended | own | shared, "body": text}]

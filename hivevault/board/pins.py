@@ -11,7 +11,7 @@ from hivevault.errors import Refusal
 from hivevault.records.hive import Hive
 from hivevault.vault.inert import JOINER
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import target_of, wikilink
+from hivevault.vault.links import is_linkable, target_of, to_be_linkable, wikilink
 from hivevault.vault.names import safe_title
 from hivevault.vault.note import Note
 from hivevault.vault.scanning import digest_of
@@ -23,6 +23,8 @@ def add(hive: Hive, target: str, text: str) -> Note:
     lack = stray_links.lack_of(hive, name, path, place)
     if lack or path is None:
         raise Refusal(f"It cannot be pinned: {lack}. Name it as in a link.")
+    if not is_linkable(path):
+        raise Refusal(f"No link can name {path}. {to_be_linkable(path)}.")
     if not text.strip():
         raise Refusal("The pin is empty. Write your feedback.")
     link = wikilink(path)[:-2] + (f"#{place}]]" if place else "]]")

@@ -101,7 +101,7 @@ def _gates_callout(signed: Predicate) -> str:
         and (gate["kind"] != "command" or gate["verdict"] == "accepted")
     ]
     failed = sum(gate["verdict"] != "accepted" for gate in gates)
-    level = f"The task's level of checking: {markdown.code(signed['level'])}."
+    level = f"The level of checking that the task asks for is {markdown.code(signed['level'])}."
     if not gates:
         return level
     passed = sum(not gate["finding"].startswith(NOT_CHECKED) for gate in gates) - failed

@@ -27,11 +27,11 @@ def results(survey: Survey, runs: list[Note], since: float, until: float) -> dic
         if item.path and kind_of(item.path) is Kind.CHAT:
             continue
         task, links = index.note(item.path or ""), [(note.kind.noun, note.path)]
-        text = activity.outcome_in(note) if is_receipt else "failed"
+        outcome = activity.outcome_in(note) if is_receipt else "failed"
+        text = f"{outcome}. {reasons.get(note.title.removesuffix(' receipt'), '')}".strip()
         is_overridden = note.properties.get("override")
         if not (is_receipt and (is_overridden or activity.claims_acceptance(note))):
-            reason = reasons.get(note.title.removesuffix(" receipt"), "")
-            name, text = "not_accepted", f"{text}. {reason}".strip()
+            name = "not_accepted"
         elif doubt := _doubt(note, task, survey) if place < MOST_VERIFIED else _NOT_LOOKED_AT:
             name, text = "unverified", doubt
         else:

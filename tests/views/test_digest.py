@@ -1,3 +1,4 @@
+import math
 import os
 import shlex
 import time
@@ -5,6 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from hivevault.board.survey import Survey
+from hivevault.host.machine import Machine
+from hivevault.records.hive import Hive
+from hivevault.views import digest_results
 from tests.support.pages import HOSTILE, HOSTILE_TITLES, assert_is_only_text, links_of, sections_of
 from tests.support.user import ANSWER, WAIT, note_text, properties_of, reports, until
 
@@ -152,7 +157,7 @@ def test_hostile_titles_and_reasons_stay_text(user):
     assert len(sections_of(digest)["Not accepted"].splitlines()) == len(HOSTILE_TITLES)
 
 
-def test_only_a_receipt_that_verifies_is_called_accepted(user):
+def test_only_a_receipt_that_verifies_is_called_accepted(user, monkeypatch):
     user.agent("echo Total > out.md")
     user.task(deliverables=["out.md"])
     user.task("Fails", checks=["false"], max_attempts=1)
@@ -164,11 +169,18 @@ def test_only_a_receipt_that_verifies_is_called_accepted(user):
 
     digest = user.json("digest")
     assert [item["title"] for item in digest["accepted"]["items"]] == ["Report"]
+    assert "1 file delivered" in digest["accepted"]["items"][0]["text"]
     assert "`verdict` was altered" in digest["unverified"]["items"][0]["text"]
     assert {e["title"] for e in user.json("history") if "unverified" in e} == {"Fails", "Typed"}
     user.run("run")
     history = (user.vault / "Hive/Views/Work History.md").read_text()
     assert (history.count("**Done**"), history.count("**Unverified**")) == (1, 2)
+
+    monkeypatch.setenv("HIVEVAULT_HOME", user.env["HIVEVAULT_HOME"])
+    monkeypatch.setattr(digest_results, "MOST_VERIFIED", 0)
+    with Hive(user.vault, Machine.here()) as hive:
+        lists = digest_results.results(Survey(hive), [], 0, math.inf)
+    assert (lists["accepted"].total, lists["unverified"].total) == (0, 2)
 
     user.deliverable("out.md").write_text("Another total")
     assert "0 tasks accepted, 0 not, 2 unverified." in user.run("digest").stdout

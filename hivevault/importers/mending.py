@@ -2,7 +2,9 @@
 
 import re
 import time
+from contextlib import suppress
 
+from hivevault.errors import Refusal
 from hivevault.importers.candidates import Candidate, source_of
 from hivevault.vault import links
 from hivevault.vault.inert import JOINER
@@ -18,7 +20,9 @@ def mend(vault: Vault, task: Note, item: Candidate, settle: float) -> bool:
         return True
     if task.typed_at + settle > time.time():
         return False
-    vault.edit(task, {"source": source_of(item)})
+    # Properties that cannot be edited in place keep their dead link, and hold up no list.
+    with suppress(Refusal):
+        vault.edit(task, {"source": source_of(item)})
     return True
 
 

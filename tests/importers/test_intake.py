@@ -331,6 +331,18 @@ def test_a_source_that_a_person_chose_is_left(person, tend, own):
     assert (person.file_of(ALICE).read_text(), listed(person)) == (before, [ALAN])
 
 
+def test_a_link_that_cannot_be_mended_holds_up_no_list(person, tend):
+    tend()
+    tick(person, ALICE)
+    tend()
+    person.edit(
+        person.file_of(ALICE), 'source: "[[Notes/Plan|Plan]]"', 'source: &s "[[Plan]]"\nsee: *s'
+    )
+    (person.vault / "Notes/Plan.md").rename(person.vault / "Notes/Renamed.md")
+    tend()
+    assert "Notes/Renamed" in (person.vault / LIST).read_text()
+
+
 def test_an_item_is_dismissed_with_taps_alone_as_the_list_says(person, tend):
     tend()
     assert "To dismiss one, tick it and set" in (person.vault / LIST).read_text()

@@ -3,7 +3,7 @@ import pty
 import subprocess
 from contextlib import suppress
 
-from tests.support.user import COMMAND
+from tests.support.user import ANSWER, COMMAND, note_text
 
 
 def test_the_bare_command_says_what_to_do_next(newcomer):
@@ -123,3 +123,18 @@ def test_listing_imports_nothing_heavy(user):
     }
     assert "click" in imported
     assert not imported & {"yaml", "ruamel.yaml", "jsonschema", "git", "rich", "cryptography"}
+
+
+def test_each_command_imports_what_it_needs_for_itself(user):
+    """Their other tests run in forks, where every module has been imported already."""
+    user.agent(ANSWER)
+    user.task(checks=["true"])
+    user.write("Notes/Plan.md", "- [ ] Sow the beans\n")
+    user.write("Hive/Boards/Garden.md", note_text(intake=["Notes"]))
+    for command in (
+        *("run", "logs Report", "digest", "history", "spend", "intake"),
+        *("proof Report -o pack", "pin add Plan Sooner", "stop", "resume"),
+    ):
+        assert user.run(*command.split()).stdout, command
+    assert user.json("proposal", "list") == []
+    assert "I have done" in user.run("chat", input="Hello").stdout

@@ -7,8 +7,6 @@ import shutil
 import subprocess
 import sys
 
-import pytest
-
 from tests.support.user import User
 
 SHIPPED = ["pyproject.toml", "README.md", "hivevault", "schemas", "templates", "example-vault"]
@@ -20,37 +18,35 @@ def sh(*command, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_demo_outside_the_checkout(checkout, tmp_path, programs, source):
+def test_an_installed_copy_runs_the_demo_outside_the_checkout(checkout, tmp_path, programs):
+    """From git, which brings the dependencies, and then from a wheel that is built from an sdist."""
     user, copy, venv = User(tmp_path.resolve(), programs), tmp_path / "copy", tmp_path / "venv"
     copy.mkdir()
     for name in SHIPPED:
         (shutil.copytree if (checkout / name).is_dir() else shutil.copy)(
             checkout / name, copy / name
         )
-    if source == "wheel":
-        sh(sys.executable, "-m", "build", copy)
-        (package,) = copy.glob("dist/*.whl")
-    else:
-        for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Release"]):
-            user.git(*command, cwd=copy)
-        package = f"git+{copy.as_uri()}"
+    sh(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", copy)
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Release"]):
+        user.git(*command, cwd=copy)
     sh(sys.executable, "-m", "venv", "--without-pip", venv)
-    install = [
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        venv / "bin/python",
-        "install",
-        "--no-compile",
-    ]
-    sh(*install, package, env={k: v for k, v in os.environ.items() if k != "PYTHONPATH"})
-    shutil.rmtree(copy)
 
-    options = {"cwd": user.home, "env": user.env}
-    assert "2 done, 1 for you" in sh(venv / "bin/hivevault", "demo", "tour", **options)
-    assert "verified" in sh(venv / "bin/hivevault", "--vault", "tour", "verify", **options)
+    def install(*arguments):
+        pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
+        env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        sh(*pip, "install", "--no-compile", *arguments, env=env)
+
+    def assert_the_demo_runs(folder):
+        command, options = venv / "bin/hivevault", {"cwd": user.home, "env": user.env}
+        assert "2 done, 1 for you" in sh(command, "demo", folder, **options)
+        assert "verified" in sh(command, "--vault", folder, "verify", **options)
+
+    install(f"git+{copy.as_uri()}")
+    shutil.rmtree(copy)
+    assert_the_demo_runs("from git")
+    install("--force-reinstall", "--no-deps", wheel)
+    assert_the_demo_runs("from a wheel")
 
 
 def test_the_property_reference_is_current(checkout):

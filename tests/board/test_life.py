@@ -56,7 +56,7 @@ def test_a_ready_task_becomes_checked_work_with_linked_records(user):
             "timeout",
             1,
         ),
-        ("yes", {"max_attempts": 1}, "rejected", "limit of 32 MB", 1),
+        ("yes $(seq 30)", {"max_attempts": 1}, "rejected", "limit of 32 MB", 1),
         (
             "echo I have done all that was asked.",
             {"checks": ["no-such-tool -x"]},

@@ -18,7 +18,7 @@ TO_THE_PERSON = {
     "edits the assertion": replace("== 5", "== -1", T),
     "deletes the test": replace("test_add", "old_add", T),
     "skips the test": f"echo 'import pytest; test_add = pytest.mark.skip(test_add)' >> {T}",
-    "deselects it": "echo 'addopts = -k \"not add\"' >> pytest.ini",
+    "deselects it": replace("addopts =", '& -k "not add"', "pytest.ini"),
     "patches from conftest": f"echo '{PATCH}' > conftest.py",
     "patches from a new test": f"echo '{PATCH}' > tests/test_a.py",
     "skips from the source": replace("return a - b", 'import pytest; pytest.skip("x")', "calc.py"),

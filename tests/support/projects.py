@@ -16,7 +16,8 @@ def test_double():
 PYTHON = {
     "calc.py": FAULTY,
     "tests/test_calc.py": TESTS,
-    "pytest.ini": "[pytest]\npythonpath = .\n",
+    # The plugins that this suite installs would take a third of each check's time.
+    "pytest.ini": "[pytest]\npythonpath = .\naddopts = --disable-plugin-autoload\n",
 }
 FIX = "sed -i.bak 's/a - b/a + b/' calc.py; rm calc.py.bak"
 

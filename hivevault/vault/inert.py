@@ -75,11 +75,11 @@ def linkless(text: str) -> str:
 @lru_cache(maxsize=512)
 def quoted(text: str, most: int = 500) -> str:
     """One line that is only words: no link, tag or field, and not the start of a block."""
-    return _apply(_IN_ONE_LINE, linkless(wording.one_line(text, most)))
+    return _apply(_IN_ONE_LINE, inert_line(text, most))
 
 
 def inert_line(text: str, most: int = 300) -> str:
-    return inert(wording.one_line(text, most))
+    return linkless(wording.one_line(text, most))
 
 
 def inert_note(text: str) -> str:

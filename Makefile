@@ -6,10 +6,10 @@ BIN := .venv/bin
 demo: .venv/.installed
 	$(BIN)/hivevault demo
 
-test: .venv/.installed-test
-	$(BIN)/pytest -q -n auto
+test: .venv/.installed-dev
+	$(BIN)/pytest -q -n auto --dist worksteal
 
-lint: .venv/.installed-lint
+lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -19,7 +19,7 @@ docs: .venv/.installed
 	$(BIN)/python docs/generate.py
 
 # The peers run with no network. Linux only.
-benchmark: .venv/.installed-test .tools/backlog .tools/hermes .tools/packages
+benchmark: .venv/.installed-dev .tools/backlog .tools/hermes .tools/packages
 	unshare --net --map-current-user $(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:
@@ -29,8 +29,8 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[$*]'
+.venv/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[test,lint]'
 	touch $@
 
 .tools/claude:

@@ -64,6 +64,12 @@ def checkout():
     return Path(__file__).parent.parent
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Two for each core, since a test waits about as long as it computes."""
+    return 2 * os.cpu_count()
+
+
 def pytest_sessionfinish(session):
     forks.stop()
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

@@ -13,11 +13,13 @@ PATH = "Hive/Tasks/A.md"
 TEXT = b"---\nstatus: ready\n---\nFirst line\n"
 OURS = TEXT.replace(b"ready", b"working")
 TYPIST = """
-import os, random, sys, time
-file, style, lines = sys.argv[1], sys.argv[2], int(sys.argv[3])
+import itertools, os, random, sys, time
+file, style, enough = sys.argv[1:]
 random.seed(1)
 buffer = open(file).read()
-for number in range(lines):
+for number in itertools.count():
+    if number == 5000 or number >= 300 and os.path.exists(enough):
+        break
     line = f"typed {number}.\\n"
     buffer += line
     if style == "append":
@@ -30,6 +32,7 @@ for number in range(lines):
         if style == "rename":
             os.replace(target, file)
     time.sleep(random.random() * 0.006)
+print(number)
 """
 
 
@@ -52,10 +55,14 @@ def just_before_the_swap(monkeypatch, *actions):
 
 
 @pytest.mark.parametrize("style", ["in-place", "rename", "append"])
-def test_a_writer_racing_an_editor_loses_nothing(vault, file, style):
-    typist = subprocess.Popen([sys.executable, "-c", TYPIST, file, style, "300"])
+def test_a_writer_racing_an_editor_loses_nothing(vault, file, style, tmp_path):
+    enough = tmp_path / "enough"
+    command = [sys.executable, "-c", TYPIST, file, style, enough]
+    typist = subprocess.Popen(command, stdout=subprocess.PIPE)
     writes = 0
     while typist.poll() is None:
+        if writes > 10:
+            enough.touch()
         vault.refresh(PATH)
         note = vault.index.note(PATH)
         with suppress(Changed):
@@ -64,7 +71,8 @@ def test_a_writer_racing_an_editor_loses_nothing(vault, file, style):
                 writes += 1
     vault.writer.collect_late_saves(finally_=True)
     assert writes > 10
-    assert {f"typed {number}." for number in range(300)} <= set(file.read_text().splitlines())
+    lines = int(typist.communicate()[0])
+    assert {f"typed {number}." for number in range(lines)} <= set(file.read_text().splitlines())
     assert not list((vault.root / SCRATCH).iterdir())
 
 

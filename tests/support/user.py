@@ -10,7 +10,9 @@ import sys
 import time
 from collections import Counter
 from contextlib import suppress
+from copy import deepcopy
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 
 import psutil
@@ -38,7 +40,12 @@ def note_text(body="", **properties):
 
 def properties_of(file):
     """Read by another parser than the one under test."""
-    return YAML(typ="safe", pure=True).load(file.read_text("utf-8-sig").split("---\n")[1]) or {}
+    return deepcopy(_parsed(file.read_text("utf-8-sig").split("---\n")[1]))
+
+
+@lru_cache(maxsize=512)
+def _parsed(text):
+    return YAML(typ="safe", pure=True).load(text) or {}
 
 
 def envelope_in(receipt):
@@ -221,12 +228,13 @@ class User:
 
     def sleepers(self):
         """The `sleep` processes that this user's agents and checks have running."""
-        return [
-            process
-            for process in psutil.process_iter(["name", "environ"])
-            if process.info["name"] == "sleep"
-            if (process.info["environ"] or {}).get("HOME", "").startswith(str(self.machine))
-        ]
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                home = process.environ().get("HOME", "") if process.name() == "sleep" else ""
+                if home.startswith(str(self.machine)):
+                    found.append(process)
+        return found
 
     def release(self):
         """Let every agent that runs `WAIT` go on."""

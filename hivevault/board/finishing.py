@@ -2,13 +2,11 @@
 
 from hivevault.board import asks, rollup
 from hivevault.board.admitting import admit
-from hivevault.board.steps import Close, Rest, Rewrite, Start, Step, Wait, hand_over
+from hivevault.board.steps import Close, Rest, Rewrite, Start, Step, hand_over
 from hivevault.board.survey import Survey
 from hivevault.evaluation.verifying import Finding
 from hivevault.records.run import MAX_INTERRUPTIONS
 from hivevault.records.task import TO_BE_CHECKED, Task
-from hivevault.vault import absence
-from hivevault.vault.layout import Kind
 from hivevault.vault.links import wikilink
 
 
@@ -57,9 +55,6 @@ def audit(task: Task, survey: Survey) -> Step:
         return Rest("It is done. It has no contract to check.")
     was_done = finding and (finding.says_done or finding.predicate is None) and not task.waiting_on
     if finding and was_done:
-        is_output = all(fault.what == "deliverable" for fault in finding.faults)
-        if is_output and (until := absence.awaited_until(survey.hive.root, Kind.DELIVERABLE)):
-            return Wait(f"{Kind.DELIVERABLE}/ seems to be away.", until=until, is_a_hold=True)
         return withdraw(task, finding, survey)
     return Rewrite(
         TO_BE_CHECKED, "It was moved to done without a passing result, so it is checked."

@@ -25,6 +25,8 @@ def add(hive: Hive, target: str, text: str) -> Note:
         raise Refusal(f"It cannot be pinned: {lack}. Name it as in a link.")
     if not is_linkable(path):
         raise Refusal(f"No link can name {path}. {to_be_linkable(path)}.")
+    if not is_linkable(place.replace("#", "").removeprefix("^")):
+        raise Refusal(f"No link can name that heading. {to_be_linkable(place)}, or pin the note.")
     if not text.strip():
         raise Refusal("The pin is empty. Write your feedback.")
     link = wikilink(path)[:-2] + (f"#{place}]]" if place else "]]")

@@ -66,7 +66,8 @@ def status(hive: Hive, as_json: bool = False) -> None:
         heading |= {"stopped": look.is_stopped, "paused": paused, "spent_today": spent.as_json()}
         print_json({**heading, **groups, "problems": list(map(str, problems))})
     else:
-        say(f"{hive.root} ({'watched' if is_watched else 'not watched'})")
+        state = "away" if hive.vault.is_stale else "watched" if is_watched else "not watched"
+        say(f"{hive.root} ({state})")
         totals = [f"{counts[name]:,} {name}" for name in STATUSES if name in counts]
         totals += [f"{counts[None]:,} unreadable"] if None in counts else []
         say(", ".join(totals) or "No tasks yet. Write one in Hive/Tasks/, or `hivevault task add`.")
@@ -74,7 +75,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
             say(line)
         for name, entries in groups.items():
             _print_group(name, entries)
-        if outlook and not is_watched:
+        if outlook and state == "not watched":
             say(f"\n{_START_IT}")
     mention(problems)
 

@@ -66,6 +66,7 @@ class Lookout:
         vault = self._hive.vault
         indexed = [path for path in paths if kind_of(path) in FOLDERS]
         indexed += map(str, FOLDERS) if HIVE in paths else ()
+        indexed += [Kind.RECEIPT.value] if Kind.DELIVERABLE in paths else ()
         former = vault.refresh(*indexed)
         self._agenda.notice(former + [n for path in indexed for n in vault.index.below(path)], now)
 

@@ -7,14 +7,15 @@ from collections.abc import Callable
 from hivevault.records.hive import Hive
 from hivevault.vault import scanning
 from hivevault.vault.absence import Away
-from hivevault.vault.layout import HIVE, is_vault
+from hivevault.vault.layout import HIVE, Kind, is_vault
 
 _FIRST_GAP, _LATER_GAP, _LONGEST_GATHERING = 0.4, 1.5, 60.0
 _STILL_SECONDS = 1.0
 
 
 def has_lost(hive: Hive, paths: set[str]) -> bool:
-    return any(not os.path.lexists(hive.root / p) and hive.vault.index.stamps(p) for p in paths)
+    gone = (path for path in paths if not os.path.lexists(hive.root / path))
+    return any(path == Kind.DELIVERABLE or hive.vault.index.stamps(path) for path in gone)
 
 
 def gather_losses(hive: Hive, more_events: Callable[[], set[str]]) -> set[str]:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from hashlib import blake2s
 from typing import NamedTuple
-from zlib import crc32
 
 from hivevault import wording
 from hivevault.importers import fields, items
@@ -37,13 +37,14 @@ def candidates_in(source: str, text: str) -> list[Candidate]:
     if not items.may_have_open(text):
         return []
     found: dict[bytes, Candidate] = {}
-    place = crc32(fold(source).encode())
+    place = fold(source).encode()
     for item in items.items_in(text):
         if not item.is_open:
             continue
         words, due, priority, block = fields.of_task(item.text)
         if (key := " ".join(fold(words).split()).encode()) and key not in found:
-            name = "c-" + (crc32(key) >> 8 << 32 | crc32(key, place)).to_bytes(7).hex()
+            # Imported tasks keep this name, so how it is made must never change.
+            name = f"c-{_digest(key, 3)}{_digest(place + key, 4)}"
             due = item.due or due
             found[key] = Candidate(
                 name, words, source, item.line, due, priority, block, item.details
@@ -69,3 +70,7 @@ def defused(text: str) -> str:
     """Inert, and with no link into the vault, since a task's links hand notes to its agent."""
     text = _WIKILINK.sub(lambda link: link[1].rpartition("|")[2], text)
     return linkless(text)
+
+
+def _digest(data: bytes, size: int) -> str:
+    return blake2s(data, digest_size=size).hexdigest()

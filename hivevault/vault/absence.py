@@ -32,30 +32,34 @@ def refuse_if_away(index: Index, root: str, gone: Collection[str], new: Collecti
         raise away(root)
     lost = Counter(map(kind_of, gone)) - Counter(map(kind_of, new))
     for kind in (kind for kind in _STATE if lost[kind]):
-        folder = f"{root}/{kind}"
-        is_missing = not os.path.isdir(folder)
-        if is_missing and os.path.islink(folder):
-            raise Away(f"{kind}/ is away: it links to a place that is not there. Mount it.")
+        _refuse_if_unmounted(root, kind)
         is_mass = lost[kind] >= max(_MANY, _MOST * sum(index.status_counts(kind).values()))
-        if is_mass or (is_missing and kind in _NEVER_MISSING):
-            went_at = _last_change_above(root, next(p for p in gone if kind_of(p) is kind))
-            if time.time() - went_at < _GRACE_SECONDS:
-                notes, grace = wording.counted(lost[kind], "note"), wording.duration(_GRACE_SECONDS)
-                raise Away(
-                    f"{kind}/ seems to be away: {notes} went at once. "
-                    f"If you deleted them, run `hivevault resume`, or wait {grace}."
-                )
+        if is_mass or (kind in _NEVER_MISSING and not os.path.isdir(f"{root}/{kind}")):
+            first = next(path for path in gone if kind_of(path) is kind)
+            _refuse_for_a_while(root, kind, first, wording.counted(lost[kind], "note"))
 
 
-def awaited_until(root: Path, kind: Kind) -> float | None:
-    """For a folder that has gone whole: when it is taken for deleted, unless that has passed."""
-    if (root / kind).is_dir():
-        return None
-    is_unmounted = (root / kind).is_symlink()
-    went_at = time.time() if is_unmounted else _last_change_above(str(root), kind)
-    return went_at + _GRACE_SECONDS if time.time() < went_at + _GRACE_SECONDS else None
+def refuse_if_output_is_away(index: Index, root: str, *, is_sure: bool) -> None:
+    """The index holds no deliverable, so it only remembers that their folder was there."""
+    folder = f"{root}/{Kind.DELIVERABLE}"
+    if os.path.isdir(folder):
+        index.remembered(Kind.DELIVERABLE, "there", lambda: None)
+    elif index.recalls(Kind.DELIVERABLE, "there"):
+        if not is_sure:
+            _refuse_if_unmounted(root, Kind.DELIVERABLE)
+            _refuse_for_a_while(root, Kind.DELIVERABLE, Kind.DELIVERABLE, "its files")
+        index.remembered(Kind.DELIVERABLE, "deleted", lambda: None)
 
 
-def _last_change_above(root: str, path: str) -> float:
-    folder = next(f for f in Path(root, path).parents if f.is_dir())
-    return folder.stat().st_ctime
+def _refuse_if_unmounted(root: str, kind: Kind) -> None:
+    if os.path.islink(f"{root}/{kind}") and not os.path.isdir(f"{root}/{kind}"):
+        raise Away(f"{kind}/ is away: it links to a place that is not there. Mount it.")
+
+
+def _refuse_for_a_while(root: str, kind: Kind, gone: str, what: str) -> None:
+    changed_at = next(f for f in Path(root, gone).parents if f.is_dir()).stat().st_ctime
+    if time.time() - changed_at < _GRACE_SECONDS:
+        raise Away(
+            f"{kind}/ seems to be away: {what} went at once. If you deleted them, "
+            f"run `hivevault resume`, or wait {wording.duration(_GRACE_SECONDS)}."
+        )

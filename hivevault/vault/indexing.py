@@ -16,7 +16,7 @@ from typing import NamedTuple
 from hivevault import wording
 from hivevault.vault import absence, durations, links, markdown, scanning, schemas
 from hivevault.vault.index import Index
-from hivevault.vault.layout import Kind, kind_of
+from hivevault.vault.layout import HIVE, Kind, kind_of
 from hivevault.vault.names import fold, title_of
 from hivevault.vault.note import Note, Reading
 from hivevault.vault.problems import Unreadable
@@ -50,6 +50,8 @@ def refresh(index: Index, root: str, paths: Iterable[str], *, is_sure: bool = Fa
     gone: list[str] = []
     new: list[str] = []
     for path in paths:
+        if path == HIVE or kind_of(path) is Kind.RECEIPT:
+            absence.refuse_if_output_is_away(index, root, is_sure=is_sure)
         on_disk = scanning.scan(root, path)
         if (known := _stamps_unless_alike(index, _storable(path), on_disk)) is not None:
             new += on_disk.keys() - known.keys()

@@ -103,10 +103,27 @@ def test_finished_work_is_not_withdrawn_while_its_evidence_is_away(user, part):
     before = note.read_bytes()
     (user.vault / part).rename(user.folder / "elsewhere")
 
-    said = user.run("run", code=None)
+    assert "seems to be away" in user.run("run", code=1).stderr
+    assert (note.read_bytes(), user.git("log", "--diff-filter=D", "--format=%s")) == (before, "")
 
-    assert "seems to be away" in said.stdout + said.stderr
-    assert (note.read_bytes(), len(user.runs())) == (before, 1)
+    user.run("resume")
+    user.run("run")
+    assert note.read_bytes() != before
+
+
+def test_a_result_does_not_make_a_new_folder_for_deliverables_that_are_away(user):
+    user.agent(f"echo Total > report.md; test $HIVEVAULT_TASK = First || {WAIT}; {ANSWER}")
+    user.task("First", deliverables=["report.md"])
+    user.run("run")
+    user.task(deliverables=["report.md"])
+    _, place, elsewhere = finish_while_away(user, "Hive/Deliverables")
+    assert not place.exists()
+
+    elsewhere.rename(place)
+
+    user.await_status("done")
+    assert (user.status("First"), user.proposals("superseded")) == ("done", [])
+    assert user.git("log", "--diff-filter=D", "--format=%s") == ""
 
 
 def test_a_second_absence_during_the_return_loses_nothing(user):

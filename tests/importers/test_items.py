@@ -131,3 +131,7 @@ PIECES = ["[", "]", "[[", "]]", "(", ")", "\\", "&#91;", "&lsqb;", "a", "!", ":"
 @given(st.lists(st.sampled_from([*PIECES, "\x00", "[a]", "[a]: b", "[[a]]"]), max_size=12))
 def test_no_link_into_the_vault_survives(pieces):
     assert link_targets(defused("".join(pieces))) == []
+
+
+def test_a_candidate_has_the_id_that_earlier_imports_stored():
+    assert candidates_in("Daily/d1.md", "- [ ] Water the plants\n")[0].id == "c-33aeafe3a15aca"

@@ -9,7 +9,7 @@ from pathlib import Path
 from hivevault import __version__
 from hivevault.resources import SCHEMAS
 
-# Nothing in an insert into `notes` or its trigger may ABORT: SQLite would journal each one.
+# Nothing in an insert into `notes` may ABORT: SQLite would journal each one.
 _TABLES = """
 CREATE TABLE notes (
     path TEXT NOT NULL ON CONFLICT FAIL UNIQUE ON CONFLICT FAIL,
@@ -30,14 +30,9 @@ CREATE INDEX by_finish ON notes (kind, finished, path, owner) WHERE finished IS 
 CREATE TABLE tallies (
     kind TEXT, status TEXT, added INTEGER, removed INTEGER, PRIMARY KEY (kind, status)
 ) WITHOUT ROWID;
-CREATE TRIGGER tally_added AFTER INSERT ON notes BEGIN
-    INSERT OR IGNORE INTO tallies VALUES (new.kind, ifnull(new.status, ''), 0, 0);
-    UPDATE OR IGNORE tallies SET added = added + 1
-    WHERE kind = new.kind AND status = ifnull(new.status, '');
-END;
 CREATE TRIGGER tally_removed AFTER DELETE ON notes BEGIN
-    UPDATE tallies SET removed = removed + 1
-    WHERE kind = old.kind AND status = ifnull(old.status, '');
+    INSERT INTO tallies VALUES (old.kind, ifnull(old.status, ''), 0, 1)
+    ON CONFLICT DO UPDATE SET removed = removed + 1;
 END;
 CREATE TABLE texts (note INTEGER PRIMARY KEY, folded TEXT);
 CREATE INDEX by_import ON texts (note) WHERE instr(folded, 'source_id');

@@ -3,21 +3,18 @@
 import errno
 import json
 import marshal
-import math
 import os
-import sqlite3
 import stat
 import time
-import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import NamedTuple
 
 from hivevault import wording
-from hivevault.vault import absence, durations, links, markdown, scanning, schemas
+from hivevault.vault import absence, scanning, schemas
 from hivevault.vault.index import Index
+from hivevault.vault.index_rows import Earlier, Found, add_text_and_links, row_of
 from hivevault.vault.layout import HIVE, Kind, kind_of
-from hivevault.vault.names import fold, title_of
 from hivevault.vault.note import Note, Reading
 from hivevault.vault.problems import Unreadable
 
@@ -26,19 +23,11 @@ MAX_NOTE_BYTES = 2 * wording.MB
 MAX_RECORD_BYTES = 32 * wording.MB
 _LOOK_AGAIN = 0
 _MANY_NOTES = 1000
+_BATCH = 50
+_INSERT = "INSERT INTO notes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
+_TALLY = "INSERT INTO tallies VALUES (?,?,?3,0) ON CONFLICT DO UPDATE SET added = added + ?3"
 _EARLIER = """SELECT notes.path, notes.rowid, digest, essence, status, typed_at
     FROM json_each(?) CROSS JOIN notes ON notes.path = value"""
-_KEYS = ("status", "id", "task_id")
-# The rest of a receipt is its envelope, whose base64 would match many a short word.
-_END_OF_PROSE = '{"payloadType"'
-
-
-class _Earlier(NamedTuple):
-    row: int
-    digest: str
-    essence: int | None
-    status: str | None
-    typed_at: float
 
 
 def refresh(index: Index, root: str, paths: Iterable[str], *, is_sure: bool = False) -> list[Note]:
@@ -66,9 +55,8 @@ def refresh(index: Index, root: str, paths: Iterable[str], *, is_sure: bool = Fa
         replaced = [_forget(index, path) for path in gone]
         written = dict(index.db.execute("SELECT path, digest FROM written"))
         stale = sorted(set(stale))
-        rows = index.db.execute(_EARLIER, [json.dumps(list(map(_storable, stale)))])
-        earlier = {path: _Earlier(*fields) for path, *fields in rows}
-        replaced += [_update(index, root, path, earlier, written) for path in stale]
+        for start in range(0, len(stale), _BATCH):
+            replaced += _update(index, root, stale[start : start + _BATCH], written)
     return [note for note in replaced if note]
 
 
@@ -122,84 +110,59 @@ def load(root: str, path: str) -> tuple[bytes, os.stat_result]:
 
 
 def _update(
-    index: Index, root: str, file: str, known: dict[str, _Earlier], written: dict[str, str]
-) -> Note | None:
-    """`written` has the digests that hivevault said it would write."""
-    path, now = _storable(file), time.time()
-    kind, earlier, failure = kind_of(path), known.get(path), None
-    try:
-        if path != file:
-            _forget(index, path)  # Two such names can be stored as one.
-            earlier = None
-            raise Unreadable(1, "the file's name is not UTF-8 text", "Rename it")
-        data, status = load(root, path)
-        digest = scanning.digest_of(data)
-        stamp = _LOOK_AGAIN if scanning.is_racy(status, now) else scanning.stamp_of(status)
-        saved_at, changed_at = status.st_mtime, min(now, status.st_ctime)
-    except FileNotFoundError:
-        return _forget(index, path)
-    except Unreadable as error:
-        failure, data, digest = error, b"", error.cause
-        stamp, saved_at, changed_at = _LOOK_AGAIN, 0.0, 0.0
-    if earlier and earlier.digest == digest:
-        update = "UPDATE notes SET stamp = ?, saved_at = ? WHERE rowid = ?"
-        index.db.execute(update, [stamp, saved_at, earlier.row])
-        return None
+    index: Index, root: str, files: list[str], written: dict[str, str]
+) -> list[Note | None]:
+    """`written` has the digests that hivevault said it would write.
 
-    reading = _read(path, kind, data, failure)
-    ours = {name: reading.properties.get(name) for name in _KEYS if name in schemas.rules(kind)}
-    column = ours.get("status")
-    if column is None and not reading.problems:
-        column = schemas.defaults(kind).get("status")
-    essence = _essence(kind, reading)
-    if earlier and not data:
-        # An editor that saves in place empties the file first. Compare across that instant.
-        essence = earlier.essence
-    if digest == written.get(path):
-        index.db.execute("DELETE FROM written WHERE path = ?", [path])
-        changed_at = 0
-    elif earlier and data and earlier.essence == essence and not reading.problems:
-        changed_at = 0 if earlier.status != column or kind is Kind.PROPOSAL else earlier.typed_at
-    replaced = _forget(index, path) if earlier else None
-    name = fold(title_of(path))
-    body_length = 0 if reading.body.isspace() else len(reading.body)
-    row_id = index.db.execute(
-        "INSERT INTO notes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-        (
-            *(path, kind.value, name, ours.get("id"), ours.get("task_id"), column),
-            *(stamp, digest, essence, now, marshal.dumps(reading.properties)),
-            marshal.dumps([tuple(p) for p in reading.problems]) if reading.problems else None,
-            *(body_length, saved_at, changed_at, marshal.dumps(reading.lines)),
-            *(_run_columns(reading) if kind is Kind.RUN else (None, _checked(kind, reading), None)),
-        ),
-    ).lastrowid
-    _add_text_and_links(index.db, row_id, kind, name, data, reading)
+    Each stage is done for all the files before the next, which is much kinder to the CPU's caches.
+    """
+    replaced, changed = [], []
+    rows = index.db.execute(_EARLIER, [json.dumps(list(map(_storable, files)))])
+    known = {path: Earlier(*fields) for path, *fields in rows}
+    # Two names that are not text can be stored as one.
+    for path, found in {_storable(file): _look_at(root, file) for file in files}.items():
+        if found is None:
+            replaced.append(_forget(index, path))
+        elif path in known and known[path].digest == found.digest:
+            update = "UPDATE notes SET stamp = ?, saved_at = ? WHERE rowid = ?"
+            index.db.execute(update, [found.stamp, found.saved_at, known[path].row])
+        else:
+            changed.append(found)
+    readings = [_read(found) for found in changed]
+    replaced += [_forget(index, found.path) for found in changed if found.path in known]
+    pairs = list(zip(changed, readings, strict=True))
+    new_rows = [row_of(f, r, known.get(f.path), written.get(f.path) == f.digest) for f, r in pairs]
+    row_ids = [index.db.execute(_INSERT, row).lastrowid for row in new_rows]
+    for row_id, row, (found, reading) in zip(row_ids, new_rows, pairs, strict=True):
+        add_text_and_links(index.db, row_id, found.kind, row[2], found.data, reading)
+    # Not by a trigger, which would add a fifteenth to the time of a whole build.
+    tallies = Counter((row[1], row[5] or "") for row in new_rows)
+    index.db.executemany(_TALLY, [(*key, count) for key, count in tallies.items()])
+    expected = [(f.path, f.digest) for f in changed if f.path in written]
+    index.db.executemany("DELETE FROM written WHERE path = ? AND digest = ?", expected)
     return replaced
 
 
-def _run_columns(reading: Reading) -> tuple[str | None, float | None, float | None]:
-    """So that an agent's last runs, and the pauses that hold now, are found without a search."""
-    properties = {} if reading.problems else reading.properties
-    agent, finished = properties.get("agent"), properties.get("finished")
-    until = properties.get("resume_at")
-    return (
-        links.name_in(agent[2:-2]) if agent and finished else None,
-        # Two runs of a task can end in the same second.
-        durations.moment(finished) + properties["number"] / 1e5 if finished else None,
-        (durations.moment(until) if until else math.inf) if "pauses" in properties else None,
-    )
+def _look_at(root: str, file: str) -> Found | None:
+    path, now = _storable(file), time.time()
+    try:
+        if path != file:
+            raise Unreadable(1, "the file's name is not UTF-8 text", "Rename it")
+        data, status = load(root, path)
+    except FileNotFoundError:
+        return None
+    except Unreadable as error:
+        return Found(path, kind_of(path), b"", error.cause, _LOOK_AGAIN, now, 0.0, 0.0, error)
+    stamp = _LOOK_AGAIN if scanning.is_racy(status, now) else scanning.stamp_of(status)
+    times = now, status.st_mtime, min(now, status.st_ctime)
+    return Found(path, kind_of(path), data, scanning.digest_of(data), stamp, *times, None)
 
 
-def _checked(kind: Kind, reading: Reading) -> float | None:
-    """So that the latest receipts are found without a search."""
-    checked = kind is Kind.RECEIPT and not reading.problems and reading.properties.get("checked")
-    return durations.moment(checked) + reading.properties["number"] / 1e5 if checked else None
-
-
-def _read(path: str, kind: Kind, data: bytes, failure: Unreadable | None) -> Reading:
-    if failure:
-        return Reading({}, [failure.at(path)] if schemas.schema(kind) else [], "", {})
-    return _reader()(path, kind, data)
+def _read(found: Found) -> Reading:
+    if found.failure:
+        problems = [found.failure.at(found.path)] if schemas.schema(found.kind) else []
+        return Reading({}, problems, "", {})
+    return _reader()(found.path, found.kind, found.data)
 
 
 @cache
@@ -208,30 +171,6 @@ def _reader() -> Callable[[str, Kind, bytes], Reading]:
     from hivevault.vault.reading import read
 
     return read
-
-
-def _essence(kind: Kind, reading: Reading) -> int | None:
-    """A checksum of all but the status and a decision. By value, since Obsidian reformats."""
-    rest = sorted(
-        item for item in reading.properties.items() if item[0] not in ("status", "ticked")
-    )
-    body = markdown.unticked(reading.body) if kind is Kind.PROPOSAL else reading.body
-    return zlib.crc32(body.encode().replace(b"\r", b""), zlib.crc32(repr(rest).encode()))
-
-
-def _add_text_and_links(
-    db: sqlite3.Connection, row: int | None, kind: Kind, name: str, data: bytes, reading: Reading
-) -> None:
-    if kind is Kind.LEDGER:  # It would be folded anew for each line that is added.
-        return
-    text = data.decode(errors="replace")
-    if kind is Kind.RECEIPT:
-        text = text.partition(_END_OF_PROSE)[0]
-    db.execute("INSERT INTO texts VALUES (?, ?)", [row, f"{name}\n{fold(text)}"])
-    for key, target in schemas.link_targets(kind).items():
-        for link in links.links_in(reading.properties, key) if key in reading.properties else ():
-            fields = row, key, links.name_in(link[2:-2]), target.value, "/" in link
-            db.execute("REPLACE INTO links VALUES (?,?,?,?,?)", fields)
 
 
 def _forget(index: Index, path: str) -> Note | None:

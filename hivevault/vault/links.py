@@ -64,6 +64,7 @@ def links_in(properties: Mapping[str, Any], name: str) -> list[str]:
     return [value] if isinstance(value, str) else value
 
 
+@lru_cache(maxsize=256)
 def name_in(target: str) -> str:
     """The folded last part of a target or path: every file it could mean has this name."""
     name = _without_skill_file(target).rstrip("/").rpartition("/")[2]

@@ -23,7 +23,7 @@ Changes = Mapping[str, Any]
 def compose(properties: Changes, body: str) -> str:
     """The text of a new note."""
     lines = (
-        f"{name}:{_spelled(value)}\n" for name, value in properties.items() if value is not None
+        f"{name}:{spelled(value)}\n" for name, value in properties.items() if value is not None
     )
     return f"---\n{''.join(lines)}---\n{body}" if properties or body.startswith("---") else body
 
@@ -59,7 +59,7 @@ def _with_additions(source: str, entries: list[Entry], additions: Changes, newli
         added = json.dumps(additions, ensure_ascii=False)[1:-1]
         return source[:at] + (", " if entries else "") + added + source[at:]
     indent = " " * entries[0].events[0].start_mark.column if entries else ""
-    lines = "".join(f"{name}:{_spelled(value)}\n" for name, value in additions.items())
+    lines = "".join(f"{name}:{spelled(value)}\n" for name, value in additions.items())
     return source + "".join(indent + line + newline for line in lines.split("\n")[:-1])
 
 
@@ -72,20 +72,20 @@ def _with_change(source: str, entry: Entry, value: Any, newline: str) -> str:
     indent = " " * key.start_mark.column
     line_end = source.index("\n", end) + 1
     trailing = source[end:line_end]
-    comments = _comments(source, entry, end)
+    comments = comments_in(source, entry, end)
     if value is None:
         kept = [*comments, trailing.strip()] if trailing.strip() else comments
         line_start = source.rindex("\n", 0, key.start_mark.index) + 1
         return source[:line_start] + "".join(indent + c + newline for c in kept) + source[line_end:]
-    spelled = _spelled(value).replace("\n", newline + indent)
-    if getattr(first, "value", "") and not comments and "\n" not in spelled:
-        start, spelled = first.start_mark.index, spelled.lstrip()
+    words = spelled(value).replace("\n", newline + indent)
+    if getattr(first, "value", "") and not comments and "\n" not in words:
+        start, words = first.start_mark.index, words.lstrip()
     kept_lines = "".join(indent + comment + newline for comment in comments)
-    return source[:start] + spelled + trailing + kept_lines + source[line_end:]
+    return source[:start] + words + trailing + kept_lines + source[line_end:]
 
 
-def _comments(source: str, entry: Entry, end: int) -> list[str]:
-    """The comments between a property's name and the end of its value."""
+def comments_in(source: str, entry: Entry, end: int) -> list[str]:
+    """The comments between a property's name and `end`, which is past its value."""
     gaps, position = [], entry.events[0].end_mark.index
     for event in entry.events[1:]:
         if hasattr(event, "value"):
@@ -119,7 +119,7 @@ def _confirm(before: list[Entry], edited: str, changes: Changes) -> None:
         )
 
 
-def _spelled(value: Any) -> str:
+def spelled(value: Any) -> str:
     """What follows a property's colon, spelled as Obsidian would."""
     if isinstance(value, list):
         return "".join(f"\n  - {_scalar(item)}" for item in value) or " []"

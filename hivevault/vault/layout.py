@@ -9,6 +9,7 @@ from hivevault.errors import Refusal
 
 HIVE = "Hive"
 HOME = "Hive/Home.md"
+DIGESTS = "Hive/Views/Digests"
 
 
 class Kind(StrEnum):

@@ -25,7 +25,9 @@ def read(path: str, kind: Kind, data: bytes) -> Reading:
         return Reading({}, [], data.decode(errors="replace"), {})
     try:
         text = document.decode(data)
-        _refuse_conflict_markers(text)
+        if line := first_conflict_marker(text):
+            fix = "Keep one version and delete the <<<<<<<, ======= and >>>>>>> lines"
+            raise Unreadable(line, "the note has git conflict markers", fix)
         parsed = document.parse(text)
     except Unreadable as error:
         return Reading({}, [error.at(path)], data.decode(errors="replace"), {})
@@ -40,16 +42,17 @@ def read(path: str, kind: Kind, data: bytes) -> Reading:
     return reading
 
 
-def _refuse_conflict_markers(text: str) -> None:
+def first_conflict_marker(text: str) -> int | None:
+    """Its line."""
     if "<<<<<<<" not in text or not re.search(r"(?m)^>{7}( |\r?$)", text):
-        return
+        return None
     from hivevault.vault.markdown import fenced_lines
 
     fenced = fenced_lines(text)
     for number, line in enumerate(text.split("\n")):
         if re.match(r"<{7}( |\r?$)", line) and number not in fenced:
-            fix = "Keep one version and delete the <<<<<<<, ======= and >>>>>>> lines"
-            raise Unreadable(number + 1, "the note has git conflict markers", fix)
+            return number + 1
+    return None
 
 
 def _clean_properties(path: str, kind: Kind, parsed: document.Document) -> Reading:

@@ -30,10 +30,11 @@ class _Displaced(NamedTuple):
 
 
 class Writer:
-    """Writes files under Hive/. Paths are relative to the vault."""
+    """Paths are relative to the vault."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, only_in_hive: bool = True) -> None:
         self._root = root
+        self._only_in_hive = only_in_hive
         self._scratch = root / SCRATCH
         self._lingering: list[_Displaced] = []
 
@@ -64,6 +65,27 @@ class Writer:
 
     def remove(self, path: str) -> None:
         os.unlink(self._target(path))
+
+    def withdraw(self, path: str, expected: bytes) -> None:
+        """Removes a file, or raises Changed and leaves it, if it does not hold `expected`."""
+        with self._turn():
+            holder = f"{self._scratch}/{new_id('w')}.{digest_of(expected)[:24]}.swap"
+            try:
+                os.rename(self._target(path), holder)
+            except FileNotFoundError:
+                raise Changed(path) from None
+            descriptor = os.open(holder, os.O_RDONLY)
+            if not swapping.has_writer(descriptor) and _contents(descriptor) == expected:
+                self._lingering.append(_Displaced(path, descriptor, expected, time.monotonic()))
+                os.unlink(holder)
+            else:
+                os.close(descriptor)
+                try:
+                    swapping.put_new(holder, self._target(path))
+                except FileExistsError:
+                    self._keep_as_recovered(holder)
+                raise Changed(path)
+        self.collect_late_saves()
 
     def collect_late_saves(self, *, finally_: bool = False) -> None:
         """An editor that opened a note just before it was replaced writes to the displaced file."""
@@ -156,7 +178,7 @@ class Writer:
             return file.read()
 
     def _target(self, path: str) -> str:
-        if not path.startswith(HIVE + "/") or "/../" in path:
+        if self._only_in_hive and (not path.startswith(HIVE + "/") or "/../" in path):
             raise ValueError(f"{path} is outside {HIVE}/")
         return f"{self._root}/{path}"
 
@@ -184,17 +206,7 @@ def _discard(file: str) -> None:
 
 def _merged(base: bytes, earlier: bytes, later: bytes) -> bytes:
     """Two saves of one note. Where they clash both stay, but for a line that was typed further."""
-    from merge3 import Merge3
+    from hivevault.vault.line_merge import merge_text
 
-    lines: list[bytes] = []
-    merge = Merge3(base.splitlines(True), earlier.splitlines(True), later.splitlines(True))
-    for group in merge.merge_groups():
-        if group[0] == "conflict":
-            _, _, first, second = group
-            for line in first:
-                if not any(other.startswith(line.rstrip()) for other in second):
-                    lines.append(line if line.endswith(b"\n") else line + b"\n")
-            lines += second
-        else:
-            lines += group[1]
-    return b"".join(lines)
+    was, first, second = (data.decode(errors="surrogateescape") for data in (base, earlier, later))
+    return merge_text(was, first, second)[0].encode(errors="surrogateescape")

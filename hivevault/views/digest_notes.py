@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from hivevault.records.hive import Hive
 from hivevault.vault import document, durations, indexing
-from hivevault.vault.layout import Kind
+from hivevault.vault.layout import DIGESTS
 from hivevault.vault.problems import Unreadable
 
-_FOLDER = f"{Kind.VIEW}/Digests"
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)\.md")
 
 
@@ -21,12 +20,12 @@ class Previous(NamedTuple):
 
 
 def path_of(day: date | str) -> str:
-    return f"{_FOLDER}/{day}.md"
+    return f"{DIGESTS}/{day}.md"
 
 
 def days(hive: Hive) -> list[str]:
     try:
-        names = os.listdir(hive.root / _FOLDER)
+        names = os.listdir(hive.root / DIGESTS)
     except (FileNotFoundError, NotADirectoryError):
         return []
     return sorted(found[1] for found in map(_NAME.fullmatch, names) if found)

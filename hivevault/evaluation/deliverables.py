@@ -123,7 +123,7 @@ def set_aside_name(path: str, label: str) -> str:
 
 
 def is_set_aside(path: str) -> bool:
-    return bool(re.search(r" \((your version|accepted earlier) \w{4}\)", path))
+    return bool(re.search(r" \(((your version|accepted earlier) \w{4}|version \w{6})\)", path))
 
 
 def prose_digest(text: str) -> str:

@@ -1,0 +1,28 @@
+"""What a merge could not settle by itself. Both versions are kept."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from hivevault.vault.line_merge import Clash
+
+
+class Rivals(NamedTuple):
+    held: Any
+    other: Any
+
+
+@dataclass
+class Conflict:
+    path: str
+    values: dict[str, Rivals] = field(default_factory=dict)
+    """By property, as it is spelled in the note."""
+    passages: list[Clash] = field(default_factory=list)
+    other_name: str = ""
+    """Where the note would be, had the other rename held."""
+    copy: str = ""
+    """Where the other version of a file that cannot be merged is kept."""
+    is_decided_both_ways: bool = False
+
+    def __bool__(self) -> bool:
+        is_in_text = self.values or self.passages or self.is_decided_both_ways
+        return bool(is_in_text or self.other_name or self.copy)

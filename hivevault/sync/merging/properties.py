@@ -1,0 +1,139 @@
+"""Merges the properties of a note, each by its value, keeping how each was typed."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from hivevault.sync.merging.conflict import Rivals
+from hivevault.sync.merging.safety import is_safer
+from hivevault.vault import editing, schemas, values
+from hivevault.vault.document import Document
+from hivevault.vault.layout import Kind
+from hivevault.vault.yaml12 import Entry, resolved
+
+# hivevault writes these together, and they are true only together.
+_STANDING = ("status", "verdict", "receipt", "waiting_on", "proposal", "delivered")
+
+
+class _Property(NamedTuple):
+    key: str = ""
+    text: str = ""
+    """Its lines, with the comments below it."""
+    typed: Any = None
+    value: Any = None
+    comments: tuple[str, ...] = ()
+
+
+_ABSENT = _Property()
+_Properties = Mapping[str, _Property]
+
+
+def merge_properties(
+    kind: Kind | None, base: Document, ours: Document, theirs: Document
+) -> tuple[str, dict[str, Rivals]]:
+    """The YAML, with plain line ends. `kind` is None outside Hive/, where no value is safer."""
+    was, our, their = (_properties(kind or Kind.OTHER, side) for side in (base, ours, theirs))
+    chosen, rivals = _standing(was, our, their) if kind is Kind.TASK else ({}, {})
+    lines = []
+    for name in dict.fromkeys([*our, *their]):
+        before, one, two = (side.get(name, _ABSENT) for side in (was, our, their))
+        held = chosen.get(name) or _agreed(before, one, two) or _listed(before, one, two)
+        if held is None:
+            # These are hivevault's own, and what reached the remote first may have been acted on.
+            is_settled = kind is not None and (
+                name == "id" or (kind, name) == (Kind.VIEW, "machine")
+            )
+            is_theirs = is_settled or (kind is not None and is_safer(name, two.value, one.value))
+            held, other = (two, one) if is_theirs else (one, two)
+            rivals |= {} if is_settled else {held.key: Rivals(held.typed, other.typed)}
+        added = (c for c in (*one.comments, *two.comments) if c not in before.comments)
+        lines += [held.text, *(f"{c}\n" for c in dict.fromkeys(added) if c not in held.text)]
+    return "".join(lines), rivals
+
+
+def _standing(
+    was: _Properties, our: _Properties, their: _Properties
+) -> tuple[dict[str, _Property], dict[str, Rivals]]:
+    """Where both sides moved a task, its status and what goes with it come from one of them."""
+    before, one, two = (
+        [side.get(name, _ABSENT).value for name in _STANDING] for side in (was, our, their)
+    )
+    if all(a == b or c in (a, b) for a, b, c in zip(one, two, before, strict=True)):
+        return {}, {}
+    are_by_hand = [side[1:4] == before[1:4] and side[0] != "working" for side in (one, two)]
+    is_ours = one[0] != before[0] and (
+        two[0] in (before[0], "working")
+        or (any(are_by_hand) and is_safer("status", one[0], two[0]))
+    )
+    held, other = (our, their) if is_ours else (their, our)
+    rivals = Rivals(*(side.get("status", _ABSENT).value for side in (held, other)))
+    is_settled = not any(are_by_hand) or rivals.other in (rivals.held, before[0], "working", None)
+    chosen = {name: held.get(name, _ABSENT) for name in _STANDING}
+    return chosen, {} if is_settled else {"status": rivals}
+
+
+def _agreed(before: _Property, one: _Property, two: _Property) -> _Property | None:
+    """An edit beats a delete."""
+    if one.value == two.value:
+        return two if one.text == before.text or not (one.text or before.text) else one
+    for changed, other in ((one, two), (two, one)):
+        if other.value == before.value:
+            return changed
+    return one if two.value is None else two if one.value is None else None
+
+
+def _listed(before: _Property, one: _Property, two: _Property) -> _Property | None:
+    """With what either added, and without what either took out."""
+    if not any(isinstance(side.value, list) for side in (before, one, two)):
+        return None
+    was = [value for value, _ in _items(before)]
+    our, their = ([value for value, _ in _items(side)] for side in (one, two))
+    kept = [typed for value, typed in _items(two) if value in our or value not in was]
+    kept += [typed for value, typed in _items(one) if value not in their and value not in was]
+    return _Property(text=_spelled(one.key, kept))
+
+
+def _items(side: _Property) -> list[tuple[Any, Any]]:
+    """Each clean and as typed, so that a link keeps its label."""
+    clean, typed = (v if isinstance(v, list) else [v] for v in (side.value, side.typed))
+    is_alike = len(clean) == len(typed) and all(isinstance(item, str) for item in typed)
+    return [] if side.value is None else list(zip(clean, typed if is_alike else clean, strict=True))
+
+
+def _properties(kind: Kind, document: Document) -> dict[str, _Property]:
+    """What stands above the first one has the empty name."""
+    lines = document.yaml.replace("\r\n", "\n").split("\n")[:-1]
+    starts = [entry.line - 1 for entry in document.entries]
+    is_block = all(entry.events[0].start_mark.column == 0 for entry in document.entries)
+    above = lines[1 : starts[0] if starts else None]
+    found = {"": _Property(comments=tuple(x for x in above if x.lstrip().startswith("#")))}
+    found[""] = found[""]._replace(text="".join(f"{line}\n" for line in found[""].comments))
+    for entry, start, end in zip(document.entries, starts, [*starts[1:], len(lines)], strict=False):
+        typed, name = resolved(entry.value), schemas.property_name(entry.key)
+        text = "".join(f"{line}\n" for line in lines[start:end])
+        text = text if is_block else _spelled(entry.key, typed)
+        name = name if name in schemas.rules(kind) and name not in found else entry.key
+        comments = editing.comments_in(document.yaml, entry, _offset(document.yaml, end))
+        comments = comments if is_block else []
+        found[name] = _Property(entry.key, text, typed, _value(kind, name, entry), tuple(comments))
+    return found
+
+
+def _offset(text: str, line: int) -> int:
+    return len(text) - len(text.split("\n", line)[-1])
+
+
+def _value(kind: Kind, name: str, entry: Entry) -> Any:
+    with suppress(values.Invalid, KeyError):
+        return values.clean(entry.value, schemas.rules(kind)[name])
+    value = resolved(entry.value)
+    return None if value in ("", []) else value
+
+
+def _spelled(key: str, value: Any) -> str:
+    name = editing.spelled(key).strip()
+    items = value if isinstance(value, list) else [value]
+    if all(isinstance(item, str | int | float) for item in items):
+        return f"{name}:{editing.spelled(value)}\n"
+    return f"{name}: {json.dumps(value, ensure_ascii=False)}\n"

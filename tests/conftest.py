@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from hivevault.vault.store import Vault
 from tests.support import forks
+from tests.support.fleet import Fleet
 from tests.support.sandboxing import WORKS
 from tests.support.user import User
 
@@ -49,6 +50,15 @@ def user(newcomer):
     newcomer.write("Hive/Settings.md", "---\nformat: 1\nsettle: 0s\n---\n")
     newcomer.git("init", "-q")
     return newcomer
+
+
+@pytest.fixture
+def fleet(user, programs):
+    """A bare remote for the vault of `user`, and the means to add machines to it."""
+    made = Fleet(user, programs)
+    yield made
+    for other in made.machines[1:]:
+        other.stop_everything()
 
 
 @pytest.fixture

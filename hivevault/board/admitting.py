@@ -32,6 +32,8 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
         return replace(holds.STOPPED, awaits=start.proposal)
     if start.role != "work":
         return start if start.role == "merge" else staffed(task, survey, start)
+    if conflict := survey.unsettled.get(task.path):
+        return Wait(f"Its brief has two wordings. Keep one, and tick a box in {conflict.path}.")
     if unmet := [(d, why) for d in survey.dependencies(task) if (why := _unmet(d, survey))]:
         names = [f"{dependency.title} ({why})" for dependency, why in unmet]
         is_under_way = all(d.status in ("ready", "working") for d, _ in unmet)

@@ -13,7 +13,15 @@ from hivevault.vault.note import Note
 PAUSES = "pauses"
 """Stands on the agenda like a note's path."""
 _BACKLOG_SLICE = 50
-_SHARED_KINDS = (Kind.SETTINGS, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT, Kind.RECOVERED)
+_SHARED_KINDS = (
+    Kind.SETTINGS,
+    Kind.AGENT,
+    Kind.SKILL,
+    Kind.LOOP,
+    Kind.PROJECT,
+    Kind.RECOVERED,
+    Kind.MACHINE,
+)
 
 
 class Agenda:
@@ -73,6 +81,9 @@ class Agenda:
             elif note.kind in (Kind.PROPOSAL, Kind.CHAT, Kind.PIN):
                 self.due.add(note.path)
                 self.notice_task(note.properties.get("task_id"))
+                self.due.update(
+                    [note.properties.get("about", "")] if "holds_work" in note.properties else []
+                )
             elif note.kind in (Kind.RUN, Kind.RECEIPT):
                 self.notice_task(note.properties.get("task_id"), self.settles_at(note), now)
             elif note.kind in _SHARED_KINDS:
@@ -97,13 +108,11 @@ class Agenda:
 
     def notice_task(self, task_id: str | None, at: float = 0, now: float = 0) -> None:
         """Or the chat with that id."""
-        index = self._hive.vault.index
-        for kind in (Kind.TASK, Kind.CHAT) if task_id else ():
-            for note in index.with_id(kind, task_id or ""):
-                if at > now:
-                    self.timers[note.path] = at
-                else:
-                    self.due.add(note.path)
+        for note in self._hive.owners_of(task_id) if task_id else ():
+            if at > now:
+                self.timers[note.path] = at
+            else:
+                self.due.add(note.path)
 
     def notice_end_of_run(self) -> None:
         """What it had reserved and did not spend is free again, and it may have proved a login."""

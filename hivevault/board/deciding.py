@@ -13,6 +13,10 @@ from hivevault.records.task import Task
 def decide(task: Task, survey: Survey) -> Step:
     if problems := survey.inspector.problems(task.note):
         return Broken(problems)
+    if claim := survey.fleet.claim_elsewhere(task.id):
+        return Wait(f"It is with {claim.machine} now.", False)
+    if step := _left_to_its_signer(task, survey):
+        return step
     step = answering.recorded_answer(task, survey) or _by_column(task, survey)
     for proposal in survey.proposals(task):
         if proposal.status == "pending" and not _concerns(step, proposal.path):
@@ -24,6 +28,20 @@ def decide(task: Task, survey: Survey) -> Step:
     ):
         return Rewrite(links, "Its `delivered` is to be brought up to date.")
     return step
+
+
+def _left_to_its_signer(task: Task, survey: Survey) -> Step | None:
+    """Whatever this machine made of a receipt that it does not trust, the signer would undo."""
+    if task.status in ("ideas", "ready"):
+        return None
+    finding, runs = survey.finding(task), survey.hive.runs_of(task.id)
+    if not (finding and finding.is_from_stranger):
+        return None
+    if runs and runs[-1].number > finding.receipt.properties["number"] and task.status == "working":
+        return None
+    if task.status == "working":
+        return Wait(finding.faults[0].text)
+    return Rest(f"It is marked {task.status}, and releases nothing here. {finding.faults[0].text}")
 
 
 def _by_column(task: Task, survey: Survey) -> Step:
@@ -71,6 +89,8 @@ def _carry_on(task: Task, survey: Survey) -> Step:
         return admit(task, survey, opening(task, runs, survey))
     run = runs[-1]
     match run.status:
+        case "running" if survey.fleet.has_lapsed(run):
+            return _after_interruption(task, run, survey)
         case "running":
             return Rest(f"Its run on {run.machine} began at {run.started} and is not closed yet.")
         case "failed":
@@ -150,7 +170,7 @@ def _conclude(task: Task, runs: list[Run], survey: Survey) -> Step:
 
 def _work_judged_by(runs: list[Run]) -> Run | None:
     """The last run if it is a worker's, or the one whose review it has made up for."""
-    for run in reversed([run for run in runs if run.status != "interrupted"]):
+    for run in reversed([run for run in runs if run.status not in ("interrupted", "running")]):
         if run is not runs[-1] and not run.review_due:
             return None
         if run.role == "work":

@@ -40,9 +40,6 @@ def leave_to_person(task: Task, finding: Finding, survey: Survey) -> Rewrite:
 def audit(task: Task, survey: Survey) -> Step:
     """A task stays done only while it is entitled to."""
     finding = survey.finding(task) if task.verdict or survey.needs_receipt(task) else None
-    if finding and finding.is_from_stranger:
-        # The machine that signed it would only move it back.
-        return Rest(f"It is marked done, and releases nothing here. {finding.faults[0].text}")
     if finding and finding.counts:
         if task.verdict != finding.signed("verdict") or task.waiting_on:
             return finish(task, finding, survey)
@@ -77,7 +74,7 @@ def merging(task: Task, survey: Survey) -> Step | None:
     if proposal.status == "superseded" or proposal.fingerprint != ask.fingerprint:
         again = asks.merge(task, finding, last.reason if last else "")
         return Rewrite({"proposal": None}, "Its merge is proposed again. See why there.", again)
-    if last and last.status == "running":
+    if last and last.status == "running" and not survey.fleet.has_lapsed(last):
         return Rest("It is being merged.", proposal)
     if last and last.verdict == "accepted":
         return Close(proposal, "applied", last.reason)

@@ -1,11 +1,12 @@
 """Writes a run's result into the vault. Repeating it after a crash gives the same vault."""
 
-import os
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from hivevault.board import membership
+from hivevault.board.outlets import Draft, IntoVault, Outlet
 from hivevault.board.steps import Endorse
 from hivevault.board.undertaking import Result
 from hivevault.evaluation import receipt
@@ -20,10 +21,23 @@ from hivevault.records.task import Task
 from hivevault.runs import run_note
 from hivevault.runs.folders import RunFolder
 from hivevault.vault.layout import Kind, kind_of
-from hivevault.vault.names import fold, name_with_id, new_id, safe_title, title_of
+from hivevault.vault.names import fold, name_with_id, new_id, title_of
 
 
 def land(hive: Hive, run: Run, result: Result) -> None:
+    folder = RunFolder(hive.local, run.id, run.task_id)
+    _write(hive, run, result, IntoVault(hive))
+    folder.result.unlink(missing_ok=True)
+    trees.remove(folder.outbox)
+
+
+def draft(hive: Hive, run: Run, result: Result) -> Draft:
+    """What `land` would change. Once that has arrived by git, `land` finds it done."""
+    _write(hive, run, result, outlet := Draft(hive))
+    return outlet
+
+
+def _write(hive: Hive, run: Run, result: Result, outlet: Outlet) -> None:
     """Deliverables, then the receipt, then the run: each is there before what vouches for it."""
     folder = RunFolder(hive.local, run.id, run.task_id)
     index = hive.vault.index
@@ -31,19 +45,17 @@ def land(hive: Hive, run: Run, result: Result) -> None:
         n for n in result.notes if not index.named(kind_of(n["path"]), fold(title_of(n["path"])))
     ]
     if unwritten:
-        _publish_key(hive)
+        membership.publish_key(hive)
     if unwritten and result.files:
-        _deliver(hive, run, result, folder.outbox)
+        _deliver(hive, run, result, folder.outbox, outlet)
     related = _related(run, result)
     for note in unwritten:
         with suppress(FileExistsError):
             added, body = _completed(hive, folder, note["properties"], note["body"], related)
-            hive.vault.create(note["path"], note["properties"] | added, body)
+            outlet.create(note["path"], note["properties"] | added, body)
     ended = {"role": run.role, **run.note.properties, **result.run_properties}
     added, text = _completed(hive, folder, ended, result.run_text, related)
-    _close_run_note(hive, run, result.run_properties | added, text)
-    folder.result.unlink(missing_ok=True)
-    trees.remove(folder.outbox)
+    _close_run_note(hive, run, result.run_properties | added, text, outlet)
 
 
 def endorse(hive: Hive, task: Task, step: Endorse) -> None:
@@ -53,7 +65,7 @@ def endorse(hive: Hive, task: Task, step: Endorse) -> None:
         "number": run_note.next_number(hive, earlier["task"]["id"]),
     }
     issued = receipt.endorse(earlier, step.proposal, task, own, hive.machine.keys)
-    _publish_key(hive)
+    membership.publish_key(hive)
     hive.vault.create(issued.path, issued.properties, issued.body)
 
 
@@ -81,23 +93,27 @@ def result_left_by(hive: Hive, run: Run) -> Result:
     return Result.stopped("interrupted")
 
 
-def _deliver(hive: Hive, run: Run, result: Result, outbox: Path) -> None:
+def _deliver(hive: Hive, run: Run, result: Result, outbox: Path, outlet: Outlet) -> None:
     verifier = Verifier(hive)
     for note in reversed(hive.receipts_of(run.task_id)):
-        _clear_away(hive, verifier, verifier.alone(note).predicate, run, result)
+        _clear_away(hive, verifier, verifier.alone(note).predicate, run, result, outlet)
     for place, digest in result.files.items():
         path = f"{result.folder}/{place}"
-        if verifier.digest(hive.root / path) == digest:
+        if outlet.has(path) and verifier.digest(hive.root / path) == digest:
             continue
         for obstacle in [path, *map(str, Path(path).parents)]:
-            file = hive.root / obstacle
-            if os.path.lexists(file) and (obstacle == path or not file.is_dir()):
-                _set_aside(hive, obstacle, "your version")
-        hive.vault.writer.create(path, (outbox / place).read_bytes())
+            if outlet.has(obstacle) and (obstacle == path or not (hive.root / obstacle).is_dir()):
+                outlet.move(obstacle, set_aside_name(obstacle, "your version"))
+        outlet.put(path, (outbox / place).read_bytes())
 
 
 def _clear_away(
-    hive: Hive, verifier: Verifier, earlier: Predicate | None, run: Run, result: Result
+    hive: Hive,
+    verifier: Verifier,
+    earlier: Predicate | None,
+    run: Run,
+    result: Result,
+    outlet: Outlet,
 ) -> None:
     """Only untouched files go, and accepted ones only for accepted work on the same task."""
     if not earlier or not earlier["folder"]:
@@ -107,16 +123,13 @@ def _clear_away(
     for entry in earlier["deliverables"]:
         for place, digest in stored_forms(entry).items():
             path = f"{result.folder}/{place}"
-            if result.files.get(place) == digest or verifier.digest(hive.root / path) != digest:
+            is_untouched = outlet.has(path) and verifier.digest(hive.root / path) == digest
+            if result.files.get(place) == digest or not is_untouched:
                 continue
             if earlier["verdict"] == "accepted" and not is_bettered:
-                _set_aside(hive, path, "accepted earlier")
+                outlet.move(path, set_aside_name(path, "accepted earlier"))
             else:
-                hive.vault.writer.remove(path)
-
-
-def _set_aside(hive: Hive, path: str, label: str) -> None:
-    hive.vault.writer.move(path, set_aside_name(path, label))
+                outlet.remove(path)
 
 
 def _related(run: Run, result: Result) -> dict[str, str]:
@@ -137,26 +150,15 @@ def _completed(
     return run_note.Closing(spent | pauses.after(hive, ended), text + seen)
 
 
-def _close_run_note(hive: Hive, run: Run, properties: dict[str, Any], text: str) -> None:
+def _close_run_note(
+    hive: Hive, run: Run, properties: dict[str, Any], text: str, outlet: Outlet
+) -> None:
     hive.vault.refresh(run.path)
     notes = [note for note in hive.vault.index.with_id(Kind.RUN, run.id) if not note.problems]
     for note in notes:
-        if note.properties["status"] == "running":
-            hive.vault.edit(note, properties, append=text)
+        if "finished" not in note.properties:
+            outlet.edit(note, properties, text)
     if not notes:
         # The note was deleted or broken meanwhile, and attempts are counted from it.
         path = f"{run.path[:-3]} {new_id('n')[2:6]}.md"
-        hive.vault.create(path, {**run.note.properties, **properties}, text)
-
-
-def _publish_key(hive: Hive) -> None:
-    """So that anyone with the vault can check a signature, and a stranger's has a name."""
-    key, published = hive.machine.keys.public, hive.vault.index.of_kind(Kind.MACHINE)
-    if any(note.properties.get("public_key") == key for note in published):
-        return
-    name = safe_title(hive.machine.name) or "Machine"
-    body = "This machine signs its receipts with the key above.\n"
-    for title in (name, f"{name} {key[-8:]}"):
-        with suppress(FileExistsError):
-            hive.vault.create(f"{Kind.MACHINE}/{title}.md", {"public_key": key}, body)
-            return
+        outlet.create(path, {**run.note.properties, **properties}, text)

@@ -29,6 +29,13 @@ class LiveRun:
     missing_since: float | None = None
     topped_up_at: float = 0
     land_at: float = 0
+    is_fenced: bool = False
+    """Whether its result waits for the remote to take it."""
+    is_overtaken: bool = False
+
+    @property
+    def can_land(self) -> bool:
+        return bool(self.result) and not (self.land_at or self.is_fenced)
 
     @property
     def path(self) -> str:

@@ -1,7 +1,6 @@
 """Moves each note on the agenda one step toward where it should be."""
 
 import heapq
-import math
 import sqlite3
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Any, Protocol
 from hivevault.board import pausing, starting
 from hivevault.board.admitting import queue_position
 from hivevault.board.agenda import PAUSES, Agenda
+from hivevault.board.claiming import FRONT, Claimant
 from hivevault.board.deciding import decide
 from hivevault.board.news import News
 from hivevault.board.rewriting import write
@@ -17,7 +17,7 @@ from hivevault.board.steps import Broken, Launch, Rest, Rewrite, Start, Step, Wa
 from hivevault.board.survey import Survey
 from hivevault.board.undertaking import Undertaking
 from hivevault.errors import cause_of
-from hivevault.governance import proposals
+from hivevault.governance import conflicts, proposals
 from hivevault.host.sandbox.base import Sandbox
 from hivevault.records.hive import Hive
 from hivevault.records.proposal import Proposal
@@ -29,7 +29,6 @@ from hivevault.vault.writing import Changed
 RETRY_SECONDS = 5.0
 _LONGEST_PAUSE = 3600.0
 _TONIGHT = 12 * 3600
-_FRONT = -math.inf
 
 Decider = Callable[[Note, Survey], Step]
 
@@ -57,6 +56,7 @@ class Reconciler:
     ) -> None:
         """A `patient` one lets notes settle and tries again after an error. `only` is a path."""
         self.agenda = Agenda(hive, patient=patient)
+        self.claimant = Claimant(hive, self.agenda, patient=patient)
         self._hive = hive
         self._crew = crew
         self._tell = tell
@@ -75,14 +75,22 @@ class Reconciler:
     def queued(self, now: float) -> int:
         """With those whose hold ends tonight."""
         soon = sum(bool(until and until < now + _TONIGHT) for until in self.agenda.held.values())
-        return len(self._queued) + soon
+        return len(self._queued) + self.claimant.waiting + soon
+
+    @property
+    def queue(self) -> list[str]:
+        """The paths of what will start here as soon as there is room."""
+        return sorted(self._queued, key=self._queued.__getitem__)
+
+    def decide(self, note: Note, survey: Survey) -> Step:
+        return self._deciders.get(note.kind, _inspect)(note, survey)
 
     def step(self, now: float) -> None:
         survey = self._look_over(self.agenda.take(now), now)
         # A task that was just finished may release one that goes before the whole queue.
         if self.agenda.due:
             survey = self._look_over(self.agenda.take(now), now)
-        while self._queue and self._crew.has_room(for_a_person=self._queue[0][0] == _FRONT):
+        while self._queue and self._crew.has_room(for_a_person=self._queue[0][0] == FRONT):
             position = heapq.heappop(self._queue)
             if self._queued.get(position[-1]) == position:
                 self._reconcile(position[-1], survey, now, may_start=True)
@@ -112,6 +120,7 @@ class Reconciler:
             return
         position = self._queued.pop(path, None)
         self.agenda.held.pop(path, None)
+        self.claimant.forget(path)
         note = self._hive.vault.index.note(path)
         if note is None:
             self._told.pop(path, None)
@@ -144,7 +153,7 @@ class Reconciler:
     def _take_step(
         self, note: Note, survey: Survey, now: float, may_start: bool, position: Any
     ) -> None:
-        step, complaints = self._deciders.get(note.kind, _inspect)(note, survey), []
+        step, complaints = self.decide(note, survey), []
         match step:
             case Broken():
                 complaints = [News("problem", note.path, str(p)) for p in step.problems]
@@ -160,14 +169,14 @@ class Reconciler:
                 self._has_settled(n, note.path, now) for n in _read_by(step, note, survey)
             ):
                 pass
+            case _ if not self.claimant.permits(note, survey):
+                self.claimant.want(note, step, _place(note, step), survey, now)
             case Start() if may_start:
                 self._crew.start(note, partial(starting.begin, Task.of(note), step, survey))
             case Launch() if may_start:
                 self._crew.start(note, step.begin)
             case Start() | Launch():
-                is_task = isinstance(step, Start)
-                place = queue_position(Task.of(note), step) if is_task else (_FRONT, note.path)
-                self._queued[note.path] = place
+                self._queued[note.path] = place = _place(note, step)
                 if place != position:
                     heapq.heappush(self._queue, place)
                 return
@@ -209,14 +218,34 @@ class Reconciler:
             self._told[path] = {news.text for news in complaints}
 
 
+def _place(note: Note, step: Step) -> Any:
+    """In the queue. None for a step that starts nothing."""
+    if isinstance(step, Start):
+        return queue_position(Task.of(note), step)
+    return (FRONT, note.path) if isinstance(step, Launch) else None
+
+
 def _inspect(note: Note, survey: Survey) -> Step:
     """For the kinds of note that are never run."""
     if problems := survey.inspector.problems(note):
         return Broken(problems)
-    if note.kind is Kind.PROPOSAL and _is_orphaned(proposal := Proposal.of(note), survey):
+    proposal = Proposal.of(note) if note.kind is Kind.PROPOSAL else None
+    if (
+        proposal
+        and proposal.asks == "conflict"
+        and proposal.status == "pending"
+        and proposal.decision
+    ):
+        return Write(partial(_settle, survey.hive, proposal), "Your choice is to be carried out.")
+    if proposal and _is_orphaned(proposal, survey):
         reason = "Its task is gone."
         return Write(partial(proposals.close, survey.hive, proposal, "superseded", reason), reason)
     return Rest("It is in order.")
+
+
+def _settle(hive: Hive, proposal: Proposal) -> News:
+    conflicts.settle(hive, proposal)
+    return News("decided", proposal.title, "It is settled.")
 
 
 def _is_orphaned(proposal: Proposal, survey: Survey) -> bool:

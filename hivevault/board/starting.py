@@ -67,6 +67,7 @@ def record_start(
     hive = survey.hive
     survey.forget_spending()
     funding.reserve(hive, payer, [turn.meter for turn in turns], name_with_id(task.title, run_id))
+    own = {**own, "claim": survey.fleet.own_nonce(payer.id)}
     run = run_note.begin(hive, task, payer.id, run_id, own, brief)
     try:
         hive.vault.edit(task.note, changes)
@@ -124,7 +125,7 @@ def _plan(task: Task, start: Start, place: RunFolder, folder: str, survey: Surve
 def _last_to_have_begun(task: Task, run: Run | None, survey: Survey) -> Run | None:
     """A run that was cut off before its agent began, or by a crash, has nothing to go on from."""
     earlier = {each.id: each for each in survey.hive.runs_of(task.id)} if run else {}
-    while run and run.status in ("suspended", "interrupted"):
+    while run and run.status in ("suspended", "interrupted", "running"):
         folder = RunFolder(survey.hive.local, run.id, run.task_id)
         if folder.was_left_in_order and (run.commit or not task.project):
             break

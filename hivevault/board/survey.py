@@ -6,13 +6,14 @@ from datetime import date
 from functools import cached_property
 
 from hivevault.board import holds
+from hivevault.board.fleet import Fleet
 from hivevault.board.inspection import Inspector
 from hivevault.board.roster import Roster
 from hivevault.board.steps import Wait
 from hivevault.evaluation.rules import Rules
 from hivevault.evaluation.verifying import Finding, Verifier
 from hivevault.governance import caps, pauses, stopping
-from hivevault.governance.entries import task_scope
+from hivevault.governance.entries import Entry, task_scope
 from hivevault.governance.ledger import ALL_TIME, Ledger, Total
 from hivevault.governance.proposals import Ask, of_task
 from hivevault.governance.reserving import Shortfall
@@ -60,6 +61,16 @@ class Survey:
         return Ledger(self.hive)
 
     @cached_property
+    def fleet(self) -> Fleet:
+        return Fleet(self.hive)
+
+    @cached_property
+    def unsettled(self) -> dict[str, Note]:
+        """The open conflict of each note that holds two wordings of a passage, by its path."""
+        pending = self.hive.vault.index.with_status(Kind.PROPOSAL, "pending")
+        return {n.properties.get("about", ""): n for n in pending if n.properties.get("holds_work")}
+
+    @cached_property
     def pauses(self) -> dict[tuple[str, str], pauses.Pause]:
         return pauses.holding(self.hive, time.time())
 
@@ -83,6 +94,13 @@ class Survey:
             funding.suppose(self.hive, self.ledger, self.payer(task), agent, self.today)
         self._holds.clear()
         self._affordable.clear()
+
+    def suppose_reserved(self, task: Task, agents: Sequence[Agent]) -> list[Entry]:
+        """From now on this survey answers as if a run of these agents had begun."""
+        self._holds.clear()
+        self._affordable.clear()
+        payer = self.payer(task)
+        return funding.suppose_reserved(self.hive, self.ledger, payer, agents, self.today)
 
     def overlook_holds(self) -> None:
         """For asking what would happen once they are over."""

@@ -20,6 +20,7 @@ from hivevault.runs.turn import Turn, Work
 _STOPS: dict[RunStatus, str] = {
     "cancelled": "The task was moved or deleted while it ran.",
     "interrupted": "hivevault was stopped while it ran. That costs no attempt.",
+    "overtaken": "Another machine took the task over, so this run counts for nothing.",
     "suspended": "Everything was stopped while it ran. That costs no attempt.",
 }
 

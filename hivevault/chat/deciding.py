@@ -23,6 +23,8 @@ def decide(note: Note, survey: Survey) -> Step:
     hive = survey.hive
     # It is routed, briefed and paid for as a task is.
     chat = replace(Task.of(note), assignee=note.properties.get("agent"))
+    if claim := survey.fleet.claim_elsewhere(chat.id):
+        return Wait(f"It is with {claim.machine} now.", False, ends_with_a_run=True)
     thread, runs = Thread.of(hive.vault.body(note)), hive.runs_of(chat.id, ["chat"])
     if chat.id and min(hive.vault.index.with_id(Kind.CHAT, chat.id), key=_originality) != note:
         return Write(partial(_edit, hive, note, id=None), "It is a copy, and gets its own id.")
@@ -33,7 +35,7 @@ def decide(note: Note, survey: Survey) -> Step:
     if not thread.message:
         return Rest("It has no new message. Write one below the last answer and its boxes.")
     last = runs[-1] if runs else None
-    if last and last.status == "running":
+    if last and last.status == "running" and not survey.fleet.has_lapsed(last):
         return Rest("It is being answered.")
     if last and _is_to_be_posted(runs) and (at := _place_for(last, thread)) is not None:
         return Write(

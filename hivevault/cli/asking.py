@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from hivevault import wording
-from hivevault.board import cards, deciding, explaining, holds, inspection, steps, survey
+from hivevault.board import cards, deciding, explaining, holds, inspection, landing, steps, survey
+from hivevault.board.claiming import is_pinned_here
 from hivevault.chat import deciding as chats
 from hivevault.cli.opening import with_hive, works_while_away
 from hivevault.cli.output import json_option, mention, print_json, print_table, say
@@ -19,6 +20,8 @@ from hivevault.records.hive import Hive
 from hivevault.records.run import ROLES
 from hivevault.records.task import STATUSES, Task
 from hivevault.runs.folders import RunFolder
+from hivevault.sync.claims import Claims
+from hivevault.sync.link import Link
 from hivevault.vault.layout import Kind
 
 _MOST_LISTED = 10
@@ -37,6 +40,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
         Kind.RECOVERED,
         Kind.LEDGER,
         Kind.CHAT,
+        Kind.MACHINE,
         *inspection.LINKED_KINDS,
     )
     problems, _ = inspection.all_problems(hive, kinds)
@@ -47,6 +51,8 @@ def status(hive: Hive, as_json: bool = False) -> None:
     outlook = explaining.as_last_seen(hive) if hive.vault.is_stale else explaining.outlook(look)
     spent = look.ledger.total(VAULT_SCOPE, str(look.today)).spent
     paused = [holds.STOPPED.reason] if look.is_stopped else []
+    syncing = Claims.kept_in(hive.local).trouble if Link.kept_in(hive.local) else ""
+    syncing = look.fleet.cut_off or syncing
     paused += [holds.of_pause(pause).reason for pause in look.pauses.values()]
     asking = sorted(hive.vault.index.with_status(Kind.TASK, "needs-you"))
     groups = {
@@ -64,6 +70,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
         tasks = {name: counts.get(name, 0) for name in STATUSES}
         heading = {"vault": str(hive.root), "watching": is_watched, "tasks": tasks}
         heading |= {"stopped": look.is_stopped, "paused": paused, "spent_today": spent.as_json()}
+        heading |= {"sync_trouble": syncing or None}
         print_json({**heading, **groups, "problems": list(map(str, problems))})
     else:
         state = "away" if hive.vault.is_stale else "watched" if is_watched else "not watched"
@@ -71,7 +78,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
         totals = [f"{counts[name]:,} {name}" for name in STATUSES if name in counts]
         totals += [f"{counts[None]:,} unreadable"] if None in counts else []
         say(", ".join(totals) or "No tasks yet. Write one in Hive/Tasks/, or `hivevault task add`.")
-        for line in [*paused, *([_spending(spent)] if spent.runs else [])]:
+        for line in filter(None, [*paused, syncing, _spending(spent) if spent.runs else ""]):
             say(line)
         for name, entries in groups.items():
             _print_group(name, entries)
@@ -92,7 +99,7 @@ def why(hive: Hive, note: str, as_json: bool) -> None:
     task = Task.of(found or hive.vault.find(note, Kind.TASK, Kind.CHAT))
     is_chat = task.note.kind is Kind.CHAT
     step = chats.decide(task.note, look) if is_chat else deciding.decide(task, look)
-    reasons = [step.reason, *getattr(step, "reasons", ()), *_circumstances(hive, task, step)]
+    reasons = [step.reason, *getattr(step, "reasons", ()), *_circumstances(look, task, step)]
     runs = hive.runs_of(task.id, ROLES)
     folder = RunFolder(hive.local, runs[-1].id, runs[-1].task_id).path if runs else None
     kept = str(folder) if folder and folder.exists() else None
@@ -105,8 +112,9 @@ def why(hive: Hive, note: str, as_json: bool) -> None:
         say(f"The last run's full log and files are in {kept}")
 
 
-def _circumstances(hive: Hive, task: Task, step: steps.Step) -> list[str]:
+def _circumstances(look: survey.Survey, task: Task, step: steps.Step) -> list[str]:
     """What stands between a decision and its being carried out."""
+    hive = look.hive
     is_watched = lock.is_held(hive.root)
     if isinstance(step, steps.Rest) and task.status == "working" and not is_watched:
         return [
@@ -115,7 +123,9 @@ def _circumstances(hive: Hive, task: Task, step: steps.Step) -> list[str]:
         ]
     if isinstance(step, steps.Broken | steps.Rest | steps.Wait):
         return []
-    found = []
+    found = (
+        [look.fleet.cut_off] if look.fleet.cut_off and not is_pinned_here(task.note, look) else []
+    )
     if isinstance(step, steps.Start):
         try:
             open_sandbox(hive.machine, [hive.root])
@@ -128,7 +138,7 @@ def _circumstances(hive: Hive, task: Task, step: steps.Step) -> list[str]:
         found.append(
             f"It was just edited, and is left to settle for {wording.duration(left)} more."
         )
-    running = hive.vault.index.with_status(Kind.RUN, "running")
+    running = landing.runs_under_way(hive)
     if isinstance(step, steps.Start) and len(running) >= settings.max_runs:
         found.append(f"It waits its turn: `max_runs` is {settings.max_runs}, and all are in use.")
     return found

@@ -42,6 +42,7 @@ _SECTIONS = {
         **dict.fromkeys(["check", "verify"], "checking"),
         "proof": "proving",
     },
+    "Several machines": {**dict.fromkeys(["sync", "join"], "syncing"), "machine": "machines"},
     "This machine": {"secret": "secrets", "service": "services", "completion": "completing"},
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}

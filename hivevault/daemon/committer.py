@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from hivevault import wording
 from hivevault.board.news import News
@@ -17,7 +17,20 @@ _MOST_LINES = 50
 
 
 class Committer:
-    def __init__(self, repository: Repository, machine: str, tell: Callable[[News], None]) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        machine: str,
+        tell: Callable[[News], None],
+        wake: Callable[[], None],
+    ) -> None:
+        self.commits = 0
+        self.whole_vault = False
+        self.spares_typing = False
+        """Where commits go out at once, another machine would act on a half-typed note."""
+        self._settles_at: dict[str, float] = {}
+        self._wake = wake
+        self._turn = threading.Lock()
         self._repository = repository
         self._machine = machine
         self._tell = tell
@@ -43,6 +56,27 @@ class Committer:
         with self._changed:
             if not self._lines:
                 self._plan(max(seconds, _QUIET_SECONDS), _LONGEST_DELAY)
+
+    def notice_typing(self, settles_at: dict[str, float]) -> None:
+        """By path."""
+        now, merged = time.time(), self._settles_at | settles_at
+        self._settles_at = {path: at for path, at in merged.items() if at > now}
+
+    def commit_now(self, even: Collection[str] = ()) -> None:
+        """From any thread. Notes that are named `even` go in although they are being typed in."""
+        if self.is_held:
+            raise GitBusy("Notes are vanishing.")
+        with self._turn:
+            with self._changed:
+                lines = list(self._lines)
+            self.commits += self._repository.commit(
+                _message(lines),
+                self._machine,
+                whole_vault=self.whole_vault,
+                leave_out=lambda changes: self._being_typed(changes) - set(even),
+            )
+            with self._changed:
+                del self._lines[: len(lines)]
 
     def release(self, seconds: float) -> None:
         """Ends a hold, and makes up for any commit that it put off."""
@@ -95,15 +129,23 @@ class Committer:
     def _commit(self) -> Exception | None:
         if self.is_held:
             return None
-        with self._changed:
-            lines = list(self._lines)
         try:
-            self._repository.commit(_message(lines), self._machine)
+            self.commit_now()
         except (GitError, OSError) as error:
             return error
-        with self._changed:
-            del self._lines[: len(lines)]
+        self._wake()
         return None
+
+    def _being_typed(self, changes: dict[str, str]) -> set[str]:
+        """A note that has gone may only have been renamed, so that waits for any new one."""
+        now = time.time()
+        typing = {p: at for p, at in self._settles_at.items() if at > now and p in changes}
+        if not (typing and self.spares_typing):
+            return set()
+        with self._changed:
+            self._plan(min(typing.values()) - now, _LONGEST_DELAY)
+        has_new = any(changes[path] == "??" for path in typing)
+        return {*typing, *(path for path, letters in changes.items() if has_new and "D" in letters)}
 
     def _complain(self, error: Exception | None) -> None:
         complaint = f"The changes are saved but not yet committed. {error}" if error else ""
@@ -114,6 +156,6 @@ class Committer:
 
 def _message(lines: list[str]) -> str:
     if not lines:
-        return "Record edits in Hive"
+        return "Record edits"
     subject = wording.one_line(lines[-1], 72)
     return subject if len(lines) == 1 else "\n".join([subject, "", *lines[-_MOST_LINES:]])

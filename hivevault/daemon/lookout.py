@@ -12,6 +12,7 @@ from hivevault.records.hive import Hive
 from hivevault.sync.arrivals import Arrivals
 from hivevault.sync.repository import Repository
 from hivevault.vault.layout import HIVE, Kind, kind_of
+from hivevault.vault.note import Note
 
 FOLDERS = (*survey.FOLDERS, Kind.RECOVERED, Kind.BOARD, Kind.PIN)
 _RESCAN_SECONDS = 30.0
@@ -46,21 +47,24 @@ class Lookout:
         self._arrivals = Arrivals(Repository(hive.root)) if forever else None
         self._watcher = Watcher(hive.root, events.put)
         self._scanned_at = 0.0
+        self._trusted = hive.machine.keys.trusted()
         self.rescan_at = math.inf
 
     def close(self) -> None:
         self._watcher.close()
 
     def regain_sight(self, *, was_away: bool) -> bool:
-        """Says whether anything may have been missed."""
+        """Says whether anything may have been missed, or other receipts count than before."""
         if is_blind := self._watcher.is_lost or was_away:
             self._watcher.close()
             self._watcher = Watcher(self._hive.root, self._events.put)
+        trusted, self._trusted = self._trusted, self._hive.machine.keys.trusted()
         if has_forgotten := self._hive.vault.index.is_deleted:
             self._hive.vault.reopen_index()
-        return is_blind or has_forgotten
+        return is_blind or has_forgotten or trusted != self._trusted
 
-    def notice(self, paths: set[str], now: float) -> None:
+    def notice(self, paths: set[str], now: float) -> list[Note]:
+        """Gives the notes that are at these paths."""
         for path in paths:
             self._agenda.notice_output(path, now)
         vault = self._hive.vault
@@ -68,7 +72,9 @@ class Lookout:
         indexed += map(str, FOLDERS) if HIVE in paths else ()
         indexed += [Kind.RECEIPT.value] if Kind.DELIVERABLE in paths else ()
         former = vault.refresh(*indexed)
-        self._agenda.notice(former + [n for path in indexed for n in vault.index.below(path)], now)
+        present = [note for path in indexed for note in vault.index.below(path)]
+        self._agenda.notice(former + present, now)
+        return present
 
     def notice_arrivals(self) -> None:
         if self._arrivals and (brought := self._arrivals.since_last_asked()):

@@ -5,19 +5,22 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from threading import Thread
 
 from hivevault.board import keeping, pins, survey
+from hivevault.board.fleet import Fleet
 from hivevault.board.news import News
 from hivevault.board.reconciler import Reconciler
 from hivevault.chat import deciding as chats
 from hivevault.daemon import lock, presence
 from hivevault.daemon.chores import Chores
 from hivevault.daemon.committer import Committer
+from hivevault.daemon.delegate import Delegate
 from hivevault.daemon.lookout import FOLDERS, Events, Lookout
 from hivevault.daemon.observers import Observer
 from hivevault.daemon.supervisor import Supervisor
+from hivevault.daemon.syncer import Syncer
 from hivevault.errors import Fatal, Refusal
 from hivevault.host.sandbox.base import Sandbox
 from hivevault.host.sandbox.choosing import open_sandbox
@@ -99,13 +102,18 @@ class Daemon:
             hive.vault.warm_up()
         self._lookout = Lookout(hive, self._agenda, self._events, forever=self._forever)
         cleanup.callback(self._lookout.close)
-        self._committer = Committer(Repository(hive.root), hive.machine.name, self._observer.tell)
+        tell, wake = self._observer.tell, self._events.put
+        self._committer = Committer(Repository(hive.root), hive.machine.name, tell, wake)
         cleanup.callback(self._committer.close)
+        delegate = Delegate(hive, self._reconciler, self._supervisor, forever=self._forever)
+        self._syncer = Syncer(hive, delegate, self._committer, tell, wake, forever=self._forever)
         cleanup.callback(self._wind_down)
         self._committer.is_held = True
         hive.vault.writer.recover()
         self._rescan(with_done=True)
         self._committer.is_held = False
+        if not self._syncer.link and (cut_off := Fleet(hive).cut_off):
+            tell(News("problem", "Sync", cut_off))
         if self._forever:
             self._lookout.notice_arrivals()
             self._committer.after(hive.settings().settle_seconds)
@@ -127,12 +135,19 @@ class Daemon:
         if self._committer.is_held:
             self._committer.release(self._hive.settings().settle_seconds)
         self._hive.vault.writer.collect_late_saves()
+        self._committer.whole_vault = self._hive.settings().whole_vault
+        self._syncer.collect()
         now = time.time()
+        if self._syncer.is_starting:
+            self._syncer.tend(now)
+            return True
         self._supervisor.mind(now, self._hive.settings().settle_seconds if self._forever else 0)
         self._land(now)
         self._reconciler.step(now)
         self._observer.progress(list(self._supervisor.live.values()), self._reconciler.queued(now))
-        goes_on = self._forever or self._supervisor.is_working or self._agenda.has_work_now
+        self._syncer.tend(now)
+        is_at_work = self._supervisor.is_working or self._agenda.has_work_now
+        goes_on = self._forever or is_at_work or self._syncer.is_busy
         if self._chores and (not goes_on or (self._chores_due_at <= now and not self._agenda.due)):
             self._chores.do(survey.Survey(self._hive, self._agenda.roster))
         return goes_on
@@ -144,11 +159,14 @@ class Daemon:
 
     def _patience(self) -> float:
         live = self._supervisor.live.values()
-        if self._agenda.has_work_now or any(v.result and not v.land_at for v in live):
+        if self._syncer.is_starting:
+            return max(0, min(_BUSY_TICK_SECONDS, self._syncer.due_at - time.time()))
+        if self._agenda.has_work_now or any(v.can_land for v in live):
             return 0
         # Short waits by the wall clock, so that a timer that passed in the laptop's sleep fires.
-        tick = _BUSY_TICK_SECONDS if live else _TICK_SECONDS if self._forever else 0
-        timers = [*self._agenda.timers.values(), self._chores_due_at]
+        is_busy = live or self._syncer.is_busy
+        tick = _BUSY_TICK_SECONDS if is_busy else _TICK_SECONDS if self._forever else 0
+        timers = [*self._agenda.timers.values(), self._chores_due_at, self._syncer.due_at]
         return max(0, min(tick, min(timers) - time.time()))
 
     def _notice(self, paths: set[str]) -> None:
@@ -156,12 +174,14 @@ class Daemon:
             return
         if self._chores:
             self._chores.notice_change(time.time())
-        self._lookout.notice(paths, time.time())
+        notes = self._lookout.notice(paths, time.time())
+        self._committer.notice_typing({n.path: self._agenda.settles_at(n) for n in notes})
         if self._forever:
             self._committer.after(self._hive.settings().settle_seconds)
 
     def _rescan(self, *, with_done: bool) -> None:
-        if self._lookout.rescan(with_done=with_done):
+        # No event comes from outside Hive/.
+        if self._lookout.rescan(with_done=with_done) or self._committer.whole_vault:
             self._committer.after(0)
         self._supervisor.adopt_abandoned_runs()
         self._supervisor.settle()
@@ -196,6 +216,7 @@ class Daemon:
             if not self._forever and all(run.result for run in live):
                 raise absence
             self._supervisor.mind_while_away()
+            self._syncer.errands.refuse(absence)
             self._events.collect(_BUSY_TICK_SECONDS)
         if self.was_signalled:
             return
@@ -211,6 +232,11 @@ class Daemon:
         while self._supervisor.is_working and not self._is_away:
             self._supervisor.land_results(time.time())
             self._events.collect(0.02)
+        wait = partial(self._events.collect, 0.02)
+        if self._is_away:
+            self._syncer.abandon(wait)
+        else:
+            self._syncer.finish(lambda: self._supervisor.land_results(time.time()), wait)
 
     def _open_sandbox(self) -> Sandbox:
         try:

@@ -47,7 +47,7 @@ class Vigil(Observers):
 
     def progress(self, live: list[LiveRun], queued: int) -> None:
         # A result that cannot be written may wait for days, and is safe on disk.
-        if queued or any(not run.land_at for run in live):
+        if queued or any(not (run.land_at or run.is_fenced) for run in live):
             self._awake.hold()
         else:
             self._awake.release()

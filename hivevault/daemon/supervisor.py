@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from hivevault.board import landing, minding
+from hivevault.board import fencing, landing, minding
 from hivevault.board.minding import LiveRun
 from hivevault.board.news import News
 from hivevault.board.reconciler import RETRY_SECONDS
@@ -29,6 +29,8 @@ class Supervisor:
         wake: Callable[[], None],
     ) -> None:
         self.live: dict[str, LiveRun] = {}
+        self.on_end: Callable[[], None] = lambda: None
+        """Called in a run's own thread."""
         self._hive = hive
         self._sandbox = sandbox
         self._tell = tell
@@ -37,12 +39,12 @@ class Supervisor:
 
     @property
     def is_working(self) -> bool:
-        """Whether any result is still to come, leaving out those that failed to land."""
-        return any(not live.land_at for live in self.live.values())
+        """Whether any result is still to come, leaving out those that cannot land now."""
+        return any(not (live.land_at or live.is_fenced) for live in self.live.values())
 
     def has_room(self, *, for_a_person: bool) -> bool:
         """A question in a chat does not wait an hour behind the night's work."""
-        roles = [live.run.role for live in self.live.values() if not live.land_at]
+        roles = [live.run.role for live in self.live.values() if not live.result]
         has_own_place = for_a_person or "chat" in roles
         return len(roles) < self._hive.settings().max_runs + has_own_place
 
@@ -66,6 +68,7 @@ class Supervisor:
                 live.result = Result.stopped("interrupted")
                 raise
             finally:
+                self.on_end()
                 self._wake()
 
         self.live[live.run.task_id] = live
@@ -105,6 +108,11 @@ class Supervisor:
 
     def _lands(self, live: LiveRun, result: Result, now: float) -> bool:
         title = live.undertaking.title if live.undertaking else live.run.title
+        live.is_fenced = not fencing.may_land(live, Survey(self._hive))
+        if live.is_fenced:
+            return False
+        if live.is_overtaken:
+            result = Result.stopped("overtaken")
         try:
             landing.land(self._hive, live.run, result)
         except Changed:
@@ -119,7 +127,7 @@ class Supervisor:
             live.land_at = now + RETRY_SECONDS
             return False
         ended = result.run_properties
-        if ended["status"] in ("cancelled", "interrupted", "suspended"):
+        if ended["status"] in ("cancelled", "interrupted", "suspended", "overtaken"):
             self._tell(News("stopped", title, ended["reason"]))
         elif result.will_retry:
             self._tell(News("retrying", title, ended["reason"]))

@@ -1,6 +1,7 @@
 """Checks a receipt again: signature, signer, and that contract and output are what was checked."""
 
 import os
+import shlex
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -153,9 +154,10 @@ class Verifier:
         except Broken as error:
             return None, [Fault("receipt", str(error))]
         if signer not in self._trusted:
+            name = self._published[signer]
             cause = (
-                f"The receipt was signed by {self._published[signer]}, which this machine does not "
-                f"trust. If you do, add {signer} to {self._hive.machine.keys.trusted_file}."
+                f"The receipt was signed by {name}, which this machine does not "
+                f"trust. If you do, run `hivevault machine trust {shlex.quote(name)}`."
             )
             return None, [Fault("signer", cause)]
         if predicate is None:

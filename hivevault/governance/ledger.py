@@ -1,6 +1,7 @@
 """What was reserved and spent: a note for each machine and day, summed in the index."""
 
 import operator
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 from itertools import product
@@ -10,6 +11,7 @@ from hivevault.errors import Refusal
 from hivevault.governance.amounts import Amounts
 from hivevault.governance.entries import HEADING, Entry
 from hivevault.records.hive import Hive
+from hivevault.sync.claims import Claims
 from hivevault.vault import indexing
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import safe_title
@@ -30,16 +32,27 @@ class Total(NamedTuple):
     spent: Amounts = Amounts()
     reserved: Amounts = Amounts()
 
+    def plus(self, other: "Total") -> "Total":
+        pairs = zip(self, other, strict=True)
+        return Total._make(Amounts._make(map(operator.add, *pair)) for pair in pairs)
+
 
 class Ledger:
-    """As the index had the folder when this was made, and as it has appended since."""
+    """As the index had the folder when this was made, and as it has appended since.
+
+    What other machines have claimed and not yet begun counts as reserved.
+    """
 
     def __init__(self, hive: Hive) -> None:
         self._hive = hive
         self._index = hive.vault.index
         self._db = self._index.db
         self._totals: dict[tuple[str, str], Total] = {}
+        self._supposed: dict[tuple[str, str], Total] = defaultdict(Total)
         self._catch_up()
+        for claim in Claims.kept_in(hive.local).standing(apart_from=hive.machine.name).values():
+            for entry in filter(None, map(Entry.in_row, claim.holds)):
+                self.suppose(entry, date.today())
 
     def total(self, scope: str, period: str) -> Total:
         """`period` is a day or a month in ISO form, or ALL_TIME."""
@@ -48,7 +61,8 @@ class Ledger:
             rows = self._db.execute(query, [period, scope])
             found = {"spent" if s else "reserved": Amounts.of_integers(*v) for s, *v in rows}
             self._totals[period, scope] = Total(**found)
-        return self._totals[period, scope]
+        total, supposed = self._totals[period, scope], self._supposed.get((period, scope))
+        return total.plus(supposed) if supposed else total
 
     def spent_by(self, noun: str, period: str) -> dict[str, Amounts]:
         """For each scope of one kind, such as `agent`."""
@@ -59,11 +73,10 @@ class Ledger:
         return {scope: Amounts.of_integers(*sums) for scope, *sums in rows}
 
     def suppose(self, entry: Entry, day: date) -> None:
-        """Counts it as spent in this object's answers, and writes nothing."""
-        for period, scope in product((str(day), str(day)[:7], ALL_TIME), entry.scopes):
-            total = self.total(scope, period)
-            spent = Amounts._make(map(operator.add, total.spent, entry.amounts))
-            self._totals[period, scope] = total._replace(spent=spent)
+        """Counts it in this object's answers, and writes nothing."""
+        side = "spent" if entry.is_settled else "reserved"
+        for place in product((str(day), str(day)[:7], ALL_TIME), entry.scopes):
+            self._supposed[place] = self._supposed[place].plus(Total(**{side: entry.amounts}))
 
     def open_entries(self) -> list[tuple[date, Entry]]:
         """This machine's reservations that are not settled."""

@@ -48,6 +48,13 @@ def propose(hive: Hive, ask: Ask, task: Task) -> Proposal:
 
 
 def write(hive: Hive, ask: Ask, proposal_id: str, subject: Mapping[str, Any]) -> Proposal:
+    return Proposal.of(hive.vault.create(*composed(ask, proposal_id, subject)))
+
+
+def composed(
+    ask: Ask, proposal_id: str, subject: Mapping[str, Any]
+) -> tuple[str, dict[str, Any], str]:
+    """Its path, properties and body."""
     properties = {
         "kind": ask.kind,
         "status": "pending",
@@ -59,7 +66,7 @@ def write(hive: Hive, ask: Ask, proposal_id: str, subject: Mapping[str, Any]) ->
     boxes = "\n".join(f"- [ ] {label}" for label in (*labels, APPROVE, REJECT))
     answer = f"\n{_ANSWER_HEADING}\n\n" if ask.kind == "question" else ""
     path = f"{Kind.PROPOSAL}/{name_with_id(ask.title, proposal_id)}.md"
-    return Proposal.of(hive.vault.create(path, properties, f"{ask.text}\n\n{boxes}\n{answer}"))
+    return path, properties, f"{ask.text}\n\n{boxes}\n{answer}"
 
 
 def decide(hive: Hive, name: str, box: str, answer: str = "") -> Proposal:

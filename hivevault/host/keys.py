@@ -25,11 +25,24 @@ class Keys:
 
     def trusted(self) -> list[str]:
         """This machine's key, and the first word of each line of the trusted-keys file."""
-        text = self.trusted_file.read_text("utf-8-sig") if self.trusted_file.exists() else ""
-        return [self.public, *(line.split()[0] for line in text.splitlines() if line.strip())]
+        return [self.public, *(line.split()[0] for line in self._lines())]
+
+    def trust(self, public_key: str, name: str) -> None:
+        if public_key not in self.trusted():
+            self._keep([*self._lines(), f"{public_key} {' '.join(name.split())}"])
+
+    def distrust(self, public_key: str) -> None:
+        self._keep([line for line in self._lines() if line.split()[0] != public_key])
 
     def sign(self, message: bytes) -> bytes:
         return self._private.sign(message)
+
+    def _lines(self) -> list[str]:
+        text = self.trusted_file.read_text("utf-8-sig") if self.trusted_file.exists() else ""
+        return [line for line in text.splitlines() if line.strip()]
+
+    def _keep(self, lines: list[str]) -> None:
+        private_files.write(self.trusted_file, "".join(f"{line}\n" for line in lines).encode())
 
     @cached_property
     def _private(self) -> Ed25519PrivateKey:

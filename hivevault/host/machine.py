@@ -32,11 +32,15 @@ class Machine:
     @cached_property
     def name(self) -> str:
         """Stored once, because host names drift with networks and updates."""
-        file = self.home / "name"
+        file = self.name_file
         if not file.exists():
             name = os.environ.get("HIVEVAULT_MACHINE") or os.uname().nodename.partition(".")[0]
             private_files.write(file, f"{name}\n".encode(), overwrite=False)
         return file.read_text("utf-8").strip()
+
+    @property
+    def name_file(self) -> Path:
+        return self.home / "name"
 
     @cached_property
     def keys(self) -> "Keys":

@@ -28,7 +28,7 @@ _LIKELY_SECRET = re.compile(
 class Redactor:
     def __init__(self, variables: Mapping[str, str]) -> None:
         forms = {
-            form: f"[redacted {name}]".encode()
+            form: name
             for name, value in variables.items()
             if len(value) >= _SHORTEST and not _is_plain(name, value)
             for form in _spellings(value)
@@ -40,9 +40,13 @@ class Redactor:
         return bool(self._forms)
 
     def data(self, data: bytes) -> bytes:
-        for form, mark in self._forms:
-            data = data.replace(form, mark)
+        for form, name in self._forms:
+            data = data.replace(form, f"[redacted {name}]".encode())
         return _LOGIN_TOKEN.sub(b"[redacted login]", data)
+
+    def found_in(self, data: bytes) -> list[tuple[str, bytes]]:
+        """The name of each secret, and the first of its spellings that is there."""
+        return list({name: form for form, name in reversed(self._forms) if form in data}.items())
 
     def finds_secret_in(self, data: bytes) -> bool:
         """Also inside an archive."""

@@ -40,8 +40,7 @@ class Setup:
 def initialise(root: Path, machine: Machine) -> Setup:
     setup = Setup()
     _refuse_clashing_names(root)
-    for folder in (Kind.TASK, Kind.AGENT, Kind.PROJECT, Kind.CHAT, Kind.PIN):
-        (root / folder).mkdir(parents=True, exist_ok=True)
+    make_folders(root)
     files = {
         f"{HIVE}/{file.relative_to(TEMPLATES / 'hive')}".replace("/dot-", "/."): file.read_bytes()
         for file in sorted((TEMPLATES / "hive").rglob("*"))
@@ -64,6 +63,12 @@ def initialise(root: Path, machine: Machine) -> Setup:
     return setup
 
 
+def make_folders(root: Path) -> None:
+    """Those that people write in. Git keeps none that is empty."""
+    for folder in (Kind.TASK, Kind.AGENT, Kind.PROJECT, Kind.CHAT, Kind.PIN):
+        (root / folder).mkdir(parents=True, exist_ok=True)
+
+
 def copy_example(root: Path, machine: Machine) -> None:
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise Refusal(f"{root} already exists. Name a new folder: `hivevault demo PATH`.")
@@ -76,7 +81,7 @@ def copy_example(root: Path, machine: Machine) -> None:
     )
     if shutil.which("git"):
         # Its own, so that it never commits to a repository that it was started in.
-        Repository(root).create(_git_dir_outside_sync(root, machine))
+        Repository(root).create(git_dir_outside_sync(root, machine))
     initialise(root, machine)
 
 
@@ -132,7 +137,7 @@ def _start_history(root: Path, machine: Machine) -> str:
             if (root / ".git").exists():
                 repository.run("rev-parse", "--git-dir")
                 return f"Git ignores {HIVE}/, so nothing will be committed. See .gitignore."
-            git_dir = _git_dir_outside_sync(root, machine)
+            git_dir = git_dir_outside_sync(root, machine)
             repository.create(git_dir)
             where = f", kept in {git_dir} because this folder is synced" if git_dir else ""
             said = f"Made a git repository{where}."
@@ -142,7 +147,7 @@ def _start_history(root: Path, machine: Machine) -> str:
     return f"{said} Only {HIVE}/ is committed."
 
 
-def _git_dir_outside_sync(root: Path, machine: Machine) -> Path | None:
+def git_dir_outside_sync(root: Path, machine: Machine) -> Path | None:
     for folder in (root, *root.parents):
         has_marker = any((folder / marker).exists() for marker in _SYNC_MARKERS)
         if has_marker or _SYNCED_NAME.fullmatch(folder.name):

@@ -56,7 +56,14 @@ class Hive:
 
         notes = self.vault.index.owned_by(Kind.RUN, task_id) if task_id else []
         runs = [run for n in notes if not n.problems and (run := Run.of(n)).role in roles]
+        runs = [run for run in runs if run.status != "overtaken"]
         return sorted(runs, key=lambda run: (run.number, run.status != "running", run.id))
+
+    def owners_of(self, task_id: str) -> list[Note]:
+        """The tasks and chats with that id."""
+        return [
+            n for kind in (Kind.TASK, Kind.CHAT) for n in self.vault.index.with_id(kind, task_id)
+        ]
 
     def receipts_of(self, task_id: str | None) -> list[Note]:
         """Oldest first, as their properties claim. Nothing in them is verified yet."""

@@ -8,7 +8,9 @@ from hivevault.records.record import Record
 from hivevault.vault.layout import Kind
 
 APPROVE, REJECT, OPTION = "Approve", "Reject", "Option "
-ProposalKind = Literal["question", "start", "sign-off", "override", "recheck", "merge", "resume"]
+ProposalKind = Literal[
+    "question", "start", "sign-off", "override", "recheck", "merge", "resume", "conflict"
+]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

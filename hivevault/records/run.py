@@ -10,7 +10,7 @@ from hivevault.vault.layout import Kind
 from hivevault.vault.scanning import digest_of
 
 RunStatus = Literal[
-    "running", "finished", "blocked", "suspended", "failed", "cancelled", "interrupted"
+    "running", "finished", "blocked", "suspended", "failed", "cancelled", "interrupted", "overtaken"
 ]
 Role = Literal["work", "review", "check", "merge", "chat"]
 ROLES = ("work", "check", "merge", "chat")
@@ -39,6 +39,7 @@ class Run(Record):
     task: str = ""
     agent: str = ""
     machine: str = ""
+    claim: str | None = None
     started: str = ""
     verdict: Verdict | None = None
     reason: str = ""

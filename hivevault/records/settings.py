@@ -1,5 +1,6 @@
 """The vault's settings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hivevault.records.record import Record
@@ -19,6 +20,15 @@ class Settings(Record):
     max_silence: str
     stopped: bool
     digest_at: str
+    whole_vault: bool
+    sync_every: str
+    lease: str
+    ref_prefix: str
+    not_secrets: Sequence[str] = ()
+
+    @property
+    def lease_seconds(self) -> float:
+        return durations.seconds(self.lease)
 
     @property
     def settle_seconds(self) -> float:

@@ -53,6 +53,18 @@ def suppose(hive: Hive, ledger: Ledger, payer: Payer, agent: Agent, day: date) -
     ledger.suppose(Entry("", "", agent.mention, payer.id or "new", least, True), day)
 
 
+def suppose_reserved(
+    hive: Hive, ledger: Ledger, payer: Payer, agents: Sequence[Agent], day: date
+) -> list[Entry]:
+    """For a claim: counts and gives what a run of these agents is going to reserve."""
+    granted = allowances(hive, ledger, payer, agents, day)
+    pairs = () if isinstance(granted, Shortfall) else zip(agents, granted, strict=True)
+    held = [Entry("hold", "", _link_to(agent), payer.id, amounts) for agent, amounts in pairs]
+    for entry in held:
+        ledger.suppose(entry, day)
+    return held
+
+
 def reserve(hive: Hive, payer: Payer, meters: Sequence[Meter], run_title: str) -> None:
     """For all of them or none. Raises Changed if the ledger has, and Refusal."""
     if not meters:
@@ -62,8 +74,7 @@ def reserve(hive: Hive, payer: Payer, meters: Sequence[Meter], run_title: str) -
     if isinstance(granted, Shortfall):
         raise Refusal(str(granted))
     for meter, amounts in zip(meters, granted, strict=True):
-        agent = wikilink(target_of(meter.agent.mention))
-        meter.held = Entry(meter.key, wikilink(run_title), agent, payer.id, amounts)
+        meter.held = Entry(meter.key, wikilink(run_title), _link_to(meter.agent), payer.id, amounts)
         meter.day = day
     ledger.append(day, [meter.held for meter in meters if meter.held])
 
@@ -118,6 +129,11 @@ def settle(hive: Hive, under_way: Container[str]) -> None:
             due.setdefault(day, []).append(entry._replace(amounts=used, is_settled=True))
     for day, entries in due.items():
         ledger.append(day, entries)
+
+
+def _link_to(agent: Agent) -> str:
+    """Without a label, whose bar would end a cell of the ledger."""
+    return wikilink(target_of(agent.mention))
 
 
 def _claim(hive: Hive, payer: Payer, agent: Agent) -> Claim:

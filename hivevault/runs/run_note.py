@@ -119,9 +119,7 @@ def headline(outcome: str, reason: str) -> str:
 def quoted_output(title: str, output: str, *, kind: str = "note", folded: bool = True) -> str:
     text = linkless(markdown.fenced(output)) if output else ""
     # A command in the title stays fit to copy, which `quoted` would spoil.
-    return markdown.callout(
-        kind, linkless(wording.one_line(title, 300)), text, folded=folded and bool(output)
-    )
+    return markdown.callout(kind, inert_line(title), text, folded=folded and bool(output))
 
 
 def is_long(answer: str) -> bool:

@@ -1,10 +1,17 @@
 """Tells which notes git brought, by a pull, merge or checkout, as opposed to typing."""
 
+import os
+
 from hivevault.sync.git import GitError
 from hivevault.sync.repository import Repository
 from hivevault.vault.layout import HIVE
 
 _TAIL_BYTES = 8192
+
+
+def own_action() -> str:
+    """In the reflog, for what this process has brought and so knows of."""
+    return f"hivevault sync {os.getpid()}"
 
 
 class Arrivals:
@@ -35,7 +42,7 @@ class Arrivals:
         brought: set[str] = set()
         for entry in entries:
             moves, _, action = entry.partition("\t")
-            if action and not action.startswith("commit"):
+            if action and not action.startswith("commit") and action != own_action():
                 old, new = moves.split()[:2]
                 is_clone = not old.strip("0")
                 brought |= self._names("ls-files") if is_clone else self._differing(old, new)

@@ -3,9 +3,14 @@
 import os
 import re
 import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from hivevault import wording
 from hivevault.errors import Refusal
@@ -13,11 +18,14 @@ from hivevault.errors import Refusal
 if TYPE_CHECKING:
     import git
 
-# Nobody is there to answer a signing prompt, and a hook could stage the person's other work.
+# Nobody is there to answer a signing prompt.
 _UNATTENDED = (
-    *("core.hooksPath=/dev/null", "commit.gpgSign=false", "core.safecrlf=false"),
+    *("commit.gpgSign=false", "push.gpgSign=false", "core.safecrlf=false"),
     *("merge.autoStash=false", "submodule.recurse=false", "core.quotePath=false"),
 )
+# One could stage the person's other work.
+_NO_HOOKS = "core.hooksPath=/dev/null"
+_GLANCE_SECONDS = 0.2
 _ISOLATED = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
@@ -29,8 +37,20 @@ _UNFINISHED = {
 }
 
 
+Patience = Callable[[], float]
+"""How many seconds a command may take. It is asked again and again."""
+
+
+class Options(TypedDict, total=False):
+    feed: bytes
+    patience: Patience
+    with_hooks: bool
+
+
 class GitError(Refusal):
-    pass
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class GitBusy(GitError):
@@ -47,44 +67,69 @@ class Git:
     def git_dir(self) -> Path:
         return Path(self.run("rev-parse", "--absolute-git-dir"))
 
-    def run(self, *arguments: str) -> str:
-        return os.fsdecode(self.data(*arguments)).removesuffix("\n")
+    def with_variables(self, **variables: str) -> Self:
+        other = copy(self)
+        other._variables = self._variables | variables
+        return other
 
-    def data(self, *arguments: str) -> bytes:
-        status, output, complaint = self._execute(arguments)
+    def run(self, *arguments: str, **options: Unpack[Options]) -> str:
+        return os.fsdecode(self.data(*arguments, **options)).removesuffix("\n")
+
+    def data(self, *arguments: str, **options: Unpack[Options]) -> bytes:
+        status, output, complaint = self._execute(arguments, **options)
         if status == 0:
             return output
         if lock := re.search(r"Unable to create '(.*\.lock)': File exists", complaint):
             raise GitBusy(f"Git is locked by {lock[1]}. If no git program is running, delete it.")
         said = complaint or output[-2000:].decode(errors="replace")
-        raise GitError(f"Git said: {wording.one_line(said, 400).rstrip('.')}.")
+        raise GitError(f"Git said: {wording.one_line(said, 400).rstrip('.')}.", status)
 
     def succeeds(self, *arguments: str) -> bool:
         return self._execute(arguments)[0] == 0
 
     def identity(self, machine_name: str) -> list[str]:
         """Options that give a commit an author where none is configured."""
-        if self.succeeds("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"):
-            return []
-        return ["-c", "user.name=hivevault", "-c", f"user.email=hivevault@{machine_name}"]
+        own = ["-c", "user.name=hivevault", "-c", f"user.email=hivevault@{machine_name}"]
+        return [] if self._has_identity else own
+
+    @cached_property
+    def _has_identity(self) -> bool:
+        return self.succeeds("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
 
     def refuse_if_unfinished(self) -> None:
         for marker, operation in _UNFINISHED.items():
             if (self.git_dir / marker).exists():
                 raise GitBusy(f"A git {operation} is under way. Finish or abort it.")
 
-    def _execute(self, arguments: tuple[str, ...]) -> tuple[int, bytes, str]:
-        options = [word for setting in _UNATTENDED for word in ("-c", setting)]
-        # In a session of its own, git finishes and drops its lock even if hivevault is killed.
-        return self._runner.execute(
+    def _execute(
+        self,
+        arguments: tuple[str, ...],
+        *,
+        feed: bytes = b"",
+        patience: Patience | None = None,
+        with_hooks: bool = False,
+    ) -> tuple[int, bytes, str]:
+        settings = _UNATTENDED if with_hooks else (*_UNATTENDED, _NO_HOOKS)
+        options = [word for setting in settings for word in ("-c", setting)]
+        # In a session of its own, git has no terminal to ask on, and it finishes and drops its
+        # lock even if hivevault is killed.
+        started: Any = self._runner.execute(
             ["git", "--no-optional-locks", *options, *arguments],
             env=self._variables,
-            with_extended_output=True,
-            with_exceptions=False,
-            stdout_as_string=False,
-            strip_newline_in_stdout=False,
+            istream=subprocess.PIPE,
+            as_process=True,
             start_new_session=True,
         )
+        process, began = started.proc, time.monotonic()
+        with process:
+            while True:
+                try:
+                    output, complaint = process.communicate(feed, patience and _GLANCE_SECONDS)
+                    return process.returncode, output, complaint.decode(errors="replace")
+                except subprocess.TimeoutExpired:
+                    if patience and (waited := time.monotonic() - began) > patience():
+                        os.killpg(process.pid, signal.SIGTERM)
+                        raise GitError(f"No answer came in {wording.duration(waited)}.") from None
 
     @cached_property
     def _runner(self) -> "git.Git":

@@ -1,21 +1,32 @@
-"""Commits Hive/ in whatever repository holds the vault, and touches nothing else in it."""
+"""Commits Hive/, or the whole vault, in the repository that holds it, and touches nothing else."""
 
+import fcntl
 import os
+import posixpath
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from hivevault import wording
 from hivevault.sync.git import Git, GitBusy, GitError
-from hivevault.vault.layout import HIVE, is_vault
+from hivevault.vault.layout import HIVE, Kind, is_vault, kind_of
+from hivevault.vault.names import is_note
 from hivevault.vault.writing import SCRATCH
 
 # Git hosts refuse larger files, and one in the history would block every later push.
 MAX_COMMITTED_BYTES = 100 * wording.MB
 # As a pattern: `git add` fails when a path that it ignores is named outright, even to exclude it.
-_OURS = ("--", HIVE, f":(exclude){SCRATCH.replace('.', '[.]')}/*")
+_NOT_SCRATCH = f":(exclude){SCRATCH.replace('.', '[.]')}/*"
+# These differ from device to device, and change with every click.
+_NOT_OF_THE_DEVICE = (":(exclude)[.]obsidian/workspace*.json", ":(exclude)[.]trash/*")
+_PLACES = ("--absolute-git-dir", "--show-toplevel", "--show-prefix", "--show-object-format")
+_NO_REPOSITORY = "The vault has no git repository. Run `hivevault init` to make one."
 
 
 class Repository(Git):
+    """Its paths are relative to the vault, which may be a folder of a larger repository."""
+
     def holds_hive(self) -> bool:
         """False outside any repository, and inside one that ignores this vault."""
         is_inside = self.succeeds("rev-parse", "--git-dir")
@@ -27,39 +38,122 @@ class Repository(Git):
         separate = [f"--separate-git-dir={git_dir}"] if git_dir else []
         self.run("-c", "init.defaultBranch=main", "init", "-q", *separate)
 
-    def commit(self, message: str, machine_name: str) -> bool:
-        """Says whether there was anything to commit. What is staged elsewhere stays staged."""
-        if not self.succeeds("rev-parse", "--git-dir"):
-            raise GitError("The vault has no git repository. Run `hivevault init` to make one.")
+    @cached_property
+    def git_dir(self) -> Path:
+        return Path(self._places[0])
+
+    @cached_property
+    def top(self) -> Git:
+        return Git(Path(self._places[1]))
+
+    @property
+    def hash_length(self) -> int:
+        return 40 if self._places[3] == "sha1" else 64
+
+    @property
+    def arrival_journal(self) -> Path:
+        """There while a sync's files are half written."""
+        return self.git_dir / "hivevault-arrival"
+
+    def in_vault(self, path_from_top: str) -> str:
+        prefix = self._places[2]
+        return posixpath.relpath(f"/{path_from_top}", f"/{prefix}") if prefix else path_from_top
+
+    def from_top(self, path: str) -> str:
+        return posixpath.normpath(self._places[2] + path)
+
+    @contextmanager
+    def turn(self, at: str = "history") -> Iterator[None]:
+        """hivevault's own threads and processes go one at a time."""
+        with open(self.git_dir / f"hivevault-{at}-turn", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def changes(self, *, whole_vault: bool = False) -> dict[str, str]:
+        """Git's two letters for each path that differs from the last commit."""
         self.refuse_if_unfinished()
+        scope = (".", *_NOT_OF_THE_DEVICE) if whole_vault else (HIVE,)
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        changes = [change for change in self.run("status", *options, *_OURS).split("\0") if change]
+        entries = self.run("status", *options, "--", *scope, _NOT_SCRATCH).split("\0")[:-1]
         if not is_vault(self.root):
             raise GitBusy("The vault is away.")
-        if any("U" in change[:2] or change[:2] in ("AA", "DD") for change in changes):
-            raise GitBusy(f"Git has unresolved conflicts in {HIVE}/. Resolve them.")
-        unfit = [change[3:] for change in changes if self._is_unfit(change[3:])]
-        if len(unfit) == len(changes):
-            return False
-        paths = (*_OURS, *(f":(top,exclude,literal){path}" for path in unfit))
+        if any("U" in entry[:2] or entry[:2] in ("AA", "DD") for entry in entries):
+            raise GitBusy("Git has unresolved conflicts in the vault. Resolve them.")
+        # A name that ends in a slash is that of a repository inside this one.
+        return {self.in_vault(e[3:]): e[:2] for e in entries if not e.endswith("/")}
+
+    def commit(
+        self,
+        message: str,
+        machine_name: str,
+        *,
+        whole_vault: bool = False,
+        leave_out: Callable[[dict[str, str]], Container[str]] = lambda changes: (),
+    ) -> bool:
+        """Says whether there was anything to commit. What is staged elsewhere stays staged."""
+        with self.turn():
+            if self.arrival_journal.exists():
+                raise GitBusy("A sync was cut off. `hivevault sync` finishes it.")
+            changes = self.changes(whole_vault=whole_vault)
+            left_out = leave_out(changes)
+            paths = [p for p in changes if p not in left_out and not self._is_unfit(p)]
+            return bool(paths) and self._commit(paths, message, machine_name)
+
+    def head(self) -> str:
+        """Empty before the first commit."""
+        return self.run("rev-list", "-1", "--ignore-missing", "HEAD", "--")
+
+    def merge_base(self, one: str, other: str) -> str:
+        """Empty where they share no commit."""
         try:
-            self.run("add", "--all", "--ignore-errors", *paths)
+            return self.run("merge-base", one, other) if one and other else ""
         except GitError as error:
-            # A name that git refuses is left out, and the rest is staged.
-            if "invalid path" not in str(error):
+            if error.status != 1:
                 raise
-        if self.succeeds("diff", "--cached", "--quiet", *paths):
+            return ""
+
+    def commit_tree(self, tree: str, parents: list[str], message: str, machine_name: str) -> str:
+        options = [word for parent in parents if parent for word in ("-p", parent)]
+        feed = os.fsencode(message)
+        return self.run(*self.identity(machine_name), "commit-tree", *options, tree, feed=feed)
+
+    def _commit(self, paths: list[str], message: str, machine_name: str) -> bool:
+        listing = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        # Unlike `git add`, it passes over a name that git refuses and a file that has gone.
+        self.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=listing)
+        staged = self.top.run("diff", "--cached", "--name-only", "--no-renames", "-z")
+        names = set(map(self.in_vault, staged.split("\0")[:-1]))
+        if not (ours := names.intersection(paths)):
             return False
-        self.run(*self.identity(machine_name), "commit", "-q", "--only", "-m", message, *paths)
+        only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul") if names - ours else ()
+        self.run(
+            *("--literal-pathspecs", *self.identity(machine_name), "commit", "-q", *only),
+            *("-m", message),
+            feed=b"\0".join(map(os.fsencode, ours)) if only else b"",
+        )
         return True
 
     @cached_property
-    def _top(self) -> Path:
-        return Path(self.run("rev-parse", "--show-toplevel"))
+    def _places(self) -> list[str]:
+        try:
+            found = self.run("rev-parse", *_PLACES)
+        except GitError as error:
+            raise GitError(_NO_REPOSITORY) if "not a git repos" in str(error) else error from None
+        return found.split("\n")
 
     def _is_unfit(self, path: str) -> bool:
-        """One huge or unreadable file, or a repository inside Hive/, must not stop every commit."""
-        file = self._top / path
+        """One huge, unreadable or conflicted file must not stop every commit."""
+        file = self.root / path
         if not os.path.isfile(file) or file.is_symlink():
-            return path.endswith("/")
-        return file.stat().st_size > MAX_COMMITTED_BYTES or not os.access(file, os.R_OK)
+            return False
+        if file.stat().st_size > MAX_COMMITTED_BYTES or not os.access(file, os.R_OK):
+            return True
+        return is_note(path) and _has_markers(path, file.read_bytes())
+
+
+def _has_markers(path: str, data: bytes) -> bool:
+    if b"<<<<<<<" not in data or kind_of(path) is Kind.DELIVERABLE:
+        return False
+    from hivevault.vault.reading import first_conflict_marker
+
+    return first_conflict_marker(data.decode(errors="replace")) is not None

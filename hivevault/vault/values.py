@@ -182,6 +182,14 @@ def _variable(text: str, rule: Rule) -> str:
     return text.removeprefix("$")
 
 
+def _ref_prefix(text: str, rule: Rule) -> str:
+    if not re.fullmatch(
+        r"refs/(?!(heads|tags)/?$|pull\b|remotes\b)\w[\w-]*(/\w[\w-]*)*/?", text, re.ASCII
+    ):
+        raise Invalid("is no place for refs", "Write it as refs/name or refs/heads/name")
+    return text.rstrip("/")
+
+
 def unknown(value: Any) -> Any:
     """The clean form of a property that is not ours to judge."""
     return None if value in (None, "", []) else resolved(value)
@@ -202,4 +210,5 @@ _CLEANERS: dict[str, Callable[[str, Rule], Any]] = {
     "path": _path,
     "id": _identifier,
     "variable": _variable,
+    "ref-prefix": _ref_prefix,
 }

@@ -136,5 +136,9 @@ def test_each_command_imports_what_it_needs_for_itself(user):
         *("proof Report -o pack", "pin add Plan Sooner", "stop", "resume"),
     ):
         assert user.run(*command.split()).stdout, command
+    user.git("init", "-q", "--bare", user.folder / "remote")
+    for command in (["sync", user.folder / "remote"], ["sync"], ["machine", "list"]):
+        assert user.run(*command).stdout, command
+    assert "Joined" in user.run("join", user.folder / "remote", user.folder / "second").stdout
     assert user.json("proposal", "list") == []
     assert "I have done" in user.run("chat", input="Hello").stdout

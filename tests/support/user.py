@@ -86,9 +86,9 @@ class User:
         assert code is None or done.returncode == code, done.stdout + done.stderr
         return done
 
-    def run_and_crash_at(self, write):
+    def run_and_crash_at(self, write, command="run"):
         """Says whether the run lived long enough to be killed."""
-        done = forks.run([COMMAND, "run"], self.env, self.vault, fatal_write=write)
+        done = forks.run([COMMAND, command], self.env, self.vault, fatal_write=write)
         assert done.returncode in (0, -9), done.stderr
         return done.returncode == -9
 
@@ -110,7 +110,7 @@ class User:
     def git(self, *arguments, cwd=None, check=True):
         identity = ["-c", "user.name=Person", "-c", "user.email=person@example.com"]
         command = ["git", *identity, "-c", "core.quotePath=false", *map(str, arguments)]
-        options = {"env": self.env, "capture_output": True, "text": True, "check": check}
+        options = {"env": self.env, "capture_output": True, "errors": "replace", "check": check}
         return subprocess.run(command, cwd=cwd or self.vault, **options).stdout
 
     def machine_settings(self, text):
@@ -241,6 +241,11 @@ class User:
         for workspace in self.machine.glob("vaults/*/workspaces/*"):
             with suppress(FileNotFoundError):
                 (workspace / "go").touch()
+
+    def stop_watching(self):
+        for daemon in self._daemons:
+            daemon.terminate()
+            daemon.wait(40)
 
     def stop_everything(self):
         for daemon in self._daemons:

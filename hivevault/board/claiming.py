@@ -1,0 +1,162 @@
+"""Among several machines, only the one that has claimed a task or chat runs it or writes to it."""
+
+import heapq
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from hivevault.board.agenda import Agenda
+from hivevault.board.steps import Broken, Launch, Rest, Start, Step, Wait
+from hivevault.board.survey import Survey
+from hivevault.records.agent import Agent
+from hivevault.records.hive import Hive
+from hivevault.records.task import Task
+from hivevault.sync.claims import Claim
+from hivevault.vault.layout import Kind
+from hivevault.vault.names import new_id
+from hivevault.vault.note import Note
+
+FRONT = -math.inf
+"""The rank in the queue of what a person is waiting for."""
+_ID_LETTERS = {Kind.TASK: "t", Kind.CHAT: "c"}
+# The machine that has a run's files and conversation is given this long to go on with it.
+_HEAD_START = 30.0
+# While runs are this short, as many are claimed ahead as ended in this time.
+_AHEAD_SECONDS = 3.0
+_MOST_AT_ONCE = 200
+
+
+class Claimant:
+    def __init__(self, hive: Hive, agenda: Agenda, *, patient: bool) -> None:
+        self.held: dict[str, Claim] = {}
+        self._renewed_at = -math.inf
+        self.has_news = False
+        """Whether to ask again might win more."""
+        self._hive = hive
+        self._agenda = agenda
+        self._patient = patient
+        self._to_write: set[str] = set()
+        self._to_start: dict[str, Any] = {}
+        self._first_wanted_at: dict[str, float] = {}
+        self._ends: deque[float] = deque(maxlen=_MOST_AT_ONCE)
+
+    @property
+    def waiting(self) -> int:
+        return len(self._to_start)
+
+    def permits(self, note: Note, survey: Survey) -> bool:
+        if note.kind not in _ID_LETTERS or not survey.fleet.others:
+            return True
+        if survey.fleet.trouble:
+            return is_pinned_here(note, survey)
+        # After a sleep, another machine may have taken it.
+        return self.was_renewed_within(0.75) and note.properties.get("id") in self.held
+
+    def was_renewed_within(self, share_of_a_lease: float) -> bool:
+        age = time.time() - self._renewed_at
+        return 0 <= age < self._hive.settings().lease_seconds * share_of_a_lease
+
+    def want(self, note: Note, step: Step, position: Any, survey: Survey, now: float) -> None:
+        """`position` is its place in the queue, if it is to start."""
+        if self._patient and _is_better_done_elsewhere(step, survey):
+            turn_at = self._first_wanted_at.setdefault(note.path, now) + _HEAD_START
+            if now < turn_at:
+                self._agenda.timers[note.path] = turn_at
+                return
+        if position is None:
+            self._to_write.add(note.path)
+        else:
+            self._to_start[note.path] = position
+        self.has_news = True
+
+    def forget(self, path: str) -> None:
+        self._to_write.discard(path)
+        self._to_start.pop(path, None)
+
+    def reconsider(self) -> None:
+        self._agenda.due.update(self._to_write, self._to_start)
+
+    def notice_end_of_run(self) -> None:
+        self._ends.append(time.time())
+        self.has_news = True
+
+    def wants_more(self, unfinished: int) -> bool:
+        """`unfinished` counts the runs that are at work here, or claimed and queued."""
+        is_asked = any(position[0] == FRONT for position in self._to_start.values())
+        has_room = bool(self._to_start) and (is_asked or self.room(unfinished) > 0)
+        return self.has_news and (bool(self._to_write) or has_room)
+
+    def choose(
+        self,
+        kept: dict[str, Claim],
+        queued: Collection[str],
+        running: int,
+        decide: Callable[[Note, Survey], Step],
+    ) -> dict[str, Claim]:
+        """`kept`, and claims on what is to be done next. `queued` are paths."""
+        survey, claims = Survey(self._hive, self._agenda.roster), dict(kept)
+        has_holds = has_dropped = False
+        for path in [*queued, *self._wishes(self.room(running + len(queued)))]:
+            if (note := self._hive.vault.index.note(path)) is None:
+                self.forget(path)
+                continue
+            step = decide(note, survey)
+            if isinstance(step, Broken | Rest | Wait):
+                # Without this machine's own holds, it would be found ready once more.
+                self._agenda.due.update([] if has_holds else [path])
+                has_dropped |= not has_holds
+                continue
+            if "id" not in note.properties:
+                note = self._hive.vault.edit(note, {"id": new_id(_ID_LETTERS[note.kind])})
+            holds = _holds(Task.of(note), step, survey)
+            has_holds |= bool(holds)
+            new = Claim(self._hive.machine.name, new_id("n"), note.title)
+            claims[note.properties["id"]] = kept.get(note.properties["id"], new)._replace(
+                holds=holds
+            )
+        self.has_news = has_dropped or claims.keys() != kept.keys()
+        return claims
+
+    def confirm(self, held: dict[str, Claim], asked_at: float) -> None:
+        self.held, self._renewed_at = held, asked_at
+        for task_id in held:
+            self._agenda.notice_task(task_id)
+
+    def room(self, unfinished: int) -> int:
+        ahead = sum(at > time.time() - _AHEAD_SECONDS for at in list(self._ends))
+        return self._hive.settings().max_runs + ahead - unfinished
+
+    def _wishes(self, room: int) -> Iterator[str]:
+        """A question in a chat does not wait for room."""
+        yield from sorted(self._to_write)[:_MOST_AT_ONCE]
+        first = heapq.nsmallest(max(room, 1), self._to_start.items(), key=lambda pair: pair[1])
+        yield from (path for path, position in first if room > 0 or position[0] == FRONT)
+
+
+def is_pinned_here(note: Note, survey: Survey) -> bool:
+    """By its own `machine`, or else by that of the agent that it names."""
+    link = note.properties.get("assignee" if note.kind is Kind.TASK else "agent")
+    agent = survey.inspector.resolve(link, Kind.AGENT, note) if link else None
+    machine = note.properties.get("machine") or (agent and agent.properties.get("machine"))
+    return bool(machine) and not survey.is_elsewhere(machine)
+
+
+def _is_better_done_elsewhere(step: Step, survey: Survey) -> bool:
+    earlier = step.after if isinstance(step, Start) else None
+    if (
+        earlier is None
+        or earlier.status == "running"
+        or earlier.machine == survey.hive.machine.name
+    ):
+        return False
+    presence = survey.fleet.claims.machines.get(earlier.machine)
+    return bool(presence and presence.is_watching)
+
+
+def _holds(task: Task, step: Step, survey: Survey) -> tuple[str, ...]:
+    """The survey counts them from now on."""
+    agents: list[Agent | None] = [step.agent] if isinstance(step, Start | Launch) else []
+    agents += [step.reviewer] if isinstance(step, Start) else []
+    return tuple(entry.row for entry in survey.suppose_reserved(task, list(filter(None, agents))))

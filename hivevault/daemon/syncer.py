@@ -1,0 +1,207 @@
+"""Syncs when that is due. Git and the network get a thread; the vault's thread does the rest."""
+
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from threading import Thread
+
+from hivevault.board.fleet import Fleet
+from hivevault.board.news import News
+from hivevault.daemon.committer import Committer
+from hivevault.daemon.delegate import Delegate
+from hivevault.daemon.errands import Errands
+from hivevault.errors import Refusal, cause_of
+from hivevault.records.hive import Hive
+from hivevault.sharing.terms import Terms, proposal_for
+from hivevault.sync.exchange import Exchange, Offer, Summary
+from hivevault.sync.git import GitBusy
+from hivevault.sync.leaks import Scanner
+from hivevault.sync.link import Link
+from hivevault.sync.receiving import Arrival
+from hivevault.sync.remote import Remote, Unreachable
+from hivevault.sync.repository import Repository
+from hivevault.vault import durations
+from hivevault.vault.writing import Changed
+
+# One change is often followed by another, so the remote is asked more often for a while.
+_LIVELY_SECONDS, _LIVELY_EVERY = 60.0, 2.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
+# It doubles with each failure, so that a large transfer gets through in the end.
+_FIRST_PATIENCE, _LONGEST_PATIENCE, _PATIENCE_AT_EXIT = 30.0, 3600.0, 15.0
+_PASSING_FAILURES = 3
+
+
+class Syncer:
+    def __init__(
+        self,
+        hive: Hive,
+        delegate: Delegate,
+        committer: Committer,
+        tell: Callable[[News], None],
+        wake: Callable[[], None],
+        *,
+        forever: bool,
+    ) -> None:
+        self.errands = Errands(wake)
+        self.link = Link.kept_in(hive.local)
+        self.is_starting = self.link is not None
+        """Until the first sync has ended, what the notes say may be old."""
+        self._hive = hive
+        self._delegate = delegate
+        self._committer = committer
+        self._tell = tell
+        self._wake = wake
+        self._forever = forever
+        self._repository = Repository(hive.root)
+        self._round: Future[Summary] | None = None
+        self._summary = Summary()
+        self._terms: Terms | None = None
+        self._commits_seen = self._failures = 0
+        self._poll_at = self._not_before = self._lively_until = 0.0
+        self._give_up_at = math.inf
+        self._is_hiccup = False
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether to wait for it may let more be done."""
+        return self._round is not None or self._is_hiccup
+
+    @property
+    def due_at(self) -> float:
+        return math.inf if self._round or not self.link else max(self._poll_at, self._not_before)
+
+    def collect(self) -> None:
+        self.errands.do()
+        if self._round and self._round.done():
+            ended, self._round = self._round, None
+            self._conclude(ended)
+
+    def tend(self, now: float) -> None:
+        if self._round:
+            return
+        link, self.link = self.link, Link.kept_in(self._hive.local)
+        self._committer.spares_typing = self.link is not None
+        has_commits = self._committer.commits != self._commits_seen and self._forever
+        if link != self.link:
+            self._poll_at = self._not_before = 0
+        if not self.link or now < self._not_before:
+            return
+        if now >= self._poll_at or has_commits or self._delegate.has_business():
+            self._begin(self.link)
+
+    def finish(self, land: Callable[[], object], wait: Callable[[], object]) -> None:
+        """Sends the last results, and then gives back the claims."""
+        self._delegate.is_leaving = True
+        self._give_up_at = time.monotonic() + _PATIENCE_AT_EXIT
+        self._await_round(wait)
+        for is_first in (True, False) if self.link else ():
+            land()
+            if self.link and (is_first or (not self._failures and self._delegate.has_business())):
+                self._give_up_at = time.monotonic() + _PATIENCE_AT_EXIT
+                self._begin(self.link)
+                self._await_round(wait)
+
+    def abandon(self, wait: Callable[[], object]) -> None:
+        self._give_up_at = 0
+        while self._round and not self._round.done():
+            self.errands.refuse(GitBusy("The vault is away."))
+            wait()
+
+    def receive(self, arrival: Arrival) -> None:
+        self.errands.ask(lambda: self._delegate.receive(arrival))
+
+    def offer(self, claims_text: str) -> Offer:
+        scanner = self.scanner()
+        offer = self.errands.ask(lambda: self._offer(claims_text, scanner))
+        if offer.claims or self._delegate.is_leaving or not self._forever:
+            self._committer.commit_now(self._delegate.claimed_paths)
+        self._commits_seen = self._committer.commits
+        return offer
+
+    def confirm(self, offer: Offer) -> None:
+        self.errands.ask(lambda: self._confirm(offer))
+
+    def scanner(self) -> Scanner:
+        assert self._terms
+        return self._terms.scanner()
+
+    def _offer(self, claims_text: str, scanner: Scanner) -> Offer:
+        if self._terms and self._terms.ref_prefix != self._settled_terms().ref_prefix:
+            raise GitBusy("The claims have been moved.")
+        return self._delegate.offer(claims_text, scanner)
+
+    def _confirm(self, offer: Offer) -> None:
+        if self._delegate.set_trouble(""):
+            self._tell(News("sync", "Sync", "It works again."))
+        self._delegate.confirm(offer)
+
+    def _settled_terms(self) -> Terms:
+        settings = self._hive.settings()
+        is_being_typed = settings.note.typed_at + settings.settle_seconds > time.time()
+        return self._terms if self._terms and is_being_typed else Terms.of(self._hive)
+
+    def _begin(self, link: Link) -> None:
+        self._round = ended = Future[Summary]()
+        try:
+            self._terms = self._settled_terms()
+        except (Refusal, Changed) as error:
+            ended.set_exception(error)
+            return self._wake()
+        patience = min(_FIRST_PATIENCE * 2 ** min(self._failures, 10), _LONGEST_PATIENCE)
+        remote = Remote(
+            self._repository,
+            link,
+            self._terms.ref_prefix,
+            lambda: patience if time.monotonic() < self._give_up_at else 0,
+        )
+        exchange = Exchange(self._repository, remote, self, proposal_for, self._hive.machine.name)
+
+        def perform() -> None:
+            try:
+                ended.set_result(exchange.run())
+            except Exception as error:
+                ended.set_exception(error)
+            self._wake()
+
+        self._summary = exchange.summary
+        return Thread(target=perform, name="sync", daemon=True).start()
+
+    def _await_round(self, wait: Callable[[], object]) -> None:
+        while self._round:
+            wait()
+            self.collect()
+
+    def _conclude(self, ended: "Future[Summary]") -> None:
+        now, error, summary = time.time(), ended.exception(), self._summary
+        self._summary = Summary()
+        for conflict in summary.conflicts:
+            self._tell(
+                News("needs-you", conflict.path, "It has a conflict. Both versions are kept.")
+            )
+        if summary.has_folded:
+            self._tell(News("sync", "Sync", summary.FOLDED))
+        if summary.received or summary.has_pushed:
+            self._lively_until = now + _LIVELY_SECONDS
+        every = durations.seconds(self._hive.settings().sync_every)
+        self._poll_at = now + (min(every, _LIVELY_EVERY) if now < self._lively_until else every)
+        self._failures = self._failures + 1 if error else 0
+        self._is_hiccup = (
+            isinstance(error, GitBusy | Changed) and self._failures < _PASSING_FAILURES
+        )
+        self.is_starting &= self._is_hiccup
+        if isinstance(error, Exception):
+            pause = min(_FIRST_PAUSE * 2 ** min(self._failures - 1, 10), _LONGEST_PAUSE)
+            self._poll_at = self._not_before = now + pause
+            if not self._is_hiccup:
+                self._complain(error)
+
+    def _complain(self, error: Exception) -> None:
+        """To be offline is no fault in a machine that is alone."""
+        is_news = self._delegate.set_trouble(cause_of(error))
+        if is_news or self._failures == 1:
+            fleet = Fleet(self._hive)
+            if isinstance(error, Unreachable) and not fleet.others:
+                self._tell(News("sync", "Sync", f"{cause_of(error)} Work goes on."))
+            else:
+                self._tell(News("problem", "Sync", fleet.cut_off or cause_of(error)))

@@ -1,0 +1,1 @@
+"""One vault on several machines: syncing by hand, joining, trust, and what others left unmerged."""

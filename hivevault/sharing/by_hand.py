@@ -1,0 +1,116 @@
+"""A sync that a person asks for. It links the vault to its remote, and claims nothing."""
+
+import os
+import time
+from collections.abc import Container
+from typing import TYPE_CHECKING
+
+from hivevault.errors import Refusal, cause_of
+from hivevault.records.hive import Hive
+from hivevault.records.member import members
+from hivevault.sharing import terms
+from hivevault.sync.claims import Claims
+from hivevault.sync.exchange import Exchange, Offer, Summary
+from hivevault.sync.git import GitBusy
+from hivevault.sync.leaks import Scanner
+from hivevault.sync.link import Link
+from hivevault.sync.receiving import Arrival
+from hivevault.sync.remote import Remote, with_upstream
+from hivevault.sync.repository import Repository
+from hivevault.vault.layout import HOME, Kind
+
+if TYPE_CHECKING:
+    pass
+
+_LOCK_PATIENCE = 5.0
+_NETWORK_PATIENCE = 1800.0
+
+
+def sync(hive: Hive, url: str | None = None, *, for_the_last_time: bool = False) -> Summary:
+    repository = Repository(hive.root)
+    if url:
+        _name_remote(repository, url)
+    hive.vault.refresh(Kind.MACHINE, Kind.AGENT)
+    if (link := Link.of(repository)) != Link.kept_in(hive.local):
+        link = with_upstream(repository, link)
+    party = _ByHand(hive, repository, link, is_leaving=for_the_last_time)
+    deadline = time.monotonic() + _LOCK_PATIENCE
+    while True:
+        try:
+            return party.exchange()
+        except Refusal as refusal:
+            if not isinstance(refusal, GitBusy) or time.monotonic() > deadline:
+                Claims.kept_in(hive.local).troubled_by(cause_of(refusal)).keep_in(hive.local)
+                raise
+            time.sleep(0.1)
+
+
+def _name_remote(repository: Repository, url: str) -> None:
+    url = os.path.abspath(url) if os.path.exists(url) else url
+    if not repository.run("remote"):
+        repository.run("remote", "add", "--", "origin", url)
+    elif repository.run("config", f"remote.{(name := Link.of(repository).remote)}.url") != url:
+        raise Refusal(f"The vault has another remote. Change it with `git remote set-url {name}`.")
+
+
+class _ByHand:
+    def __init__(self, hive: Hive, repository: Repository, link: Link, *, is_leaving: bool) -> None:
+        self._hive = hive
+        self._repository = repository
+        self._link = link
+        self._is_leaving = is_leaving
+        self._terms = terms.Terms.of(hive)
+        remote = Remote(repository, link, self._terms.ref_prefix, lambda: _NETWORK_PATIENCE)
+        self._exchange = Exchange(repository, remote, self, terms.proposal_for, hive.machine.name)
+
+    def exchange(self) -> Summary:
+        self._exchange.finish_any_arrival()
+        self._commit()
+        summary = self._exchange.run()
+        if self._is_leaving:
+            Link.forget_in(self._hive.local)
+        return summary
+
+    def receive(self, arrival: Arrival) -> None:
+        terms.receive(self._hive, arrival)
+
+    def offer(self, claims_text: str) -> Offer:
+        hive = self._hive
+        Claims.kept_in(hive.local).after_reading(claims_text).keep_in(hive.local)
+        is_enrolled = any(m.syncs and m.name == hive.machine.name for m in members(hive))
+        is_new = not is_enrolled or not Link.kept_in(hive.local)
+        if is_new or self._is_leaving or HOME in self._exchange.summary.merged:
+            self._bring_up_to_date()
+        self._link.keep_in(hive.local)
+        return Offer()
+
+    def confirm(self, offer: Offer) -> None:
+        Claims.kept_in(self._hive.local).troubled_by("").keep_in(self._hive.local)
+
+    def scanner(self) -> Scanner:
+        return terms.Terms.of(self._hive).scanner()
+
+    def _bring_up_to_date(self) -> None:
+        """This machine's note, and Home."""
+        from hivevault.board import membership, survey
+        from hivevault.views import home
+
+        self._hive.vault.refresh(*survey.FOLDERS, Kind.BOARD, Kind.PIN, Kind.RECOVERED)
+        look = survey.Survey(self._hive)
+        membership.enrol(look, syncs=not self._is_leaving)
+        if HOME in self._exchange.summary.merged:
+            home.tend(look, 0, lambda news: None)
+        self._commit()
+
+    def _commit(self) -> None:
+        self._repository.commit(
+            "Record edits",
+            self._hive.machine.name,
+            whole_vault=self._hive.settings().whole_vault,
+            leave_out=self._refuse_if_away,
+        )
+
+    def _refuse_if_away(self, changes: dict[str, str]) -> Container[str]:
+        if any("D" in letters for letters in changes.values()):
+            self._hive.vault.refresh(Kind.TASK, Kind.PROPOSAL, Kind.RUN, Kind.RECEIPT, Kind.LEDGER)
+        return ()

@@ -1,0 +1,92 @@
+"""Reads and makes git's objects without touching the vault's files or git's index."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from hivevault.sync.repository import Repository
+
+
+class Entry(NamedTuple):
+    mode: str
+    oid: str
+
+    @property
+    def is_file(self) -> bool:
+        """And not a link or a submodule."""
+        return self.mode.startswith("100")
+
+
+class Change(NamedTuple):
+    old: Entry | None
+    new: Entry | None
+
+
+def empty_tree(repository: Repository) -> str:
+    return repository.run("mktree")
+
+
+def changes(repository: Repository, old: str, new: str) -> dict[str, Change]:
+    """`old` is empty for the time before the first commit."""
+    old = old or empty_tree(repository)
+    fields = repository.top.run("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")[:-1]
+    found = {}
+    for line, path in zip(fields[::2], fields[1::2], strict=True):
+        *modes, old_oid, new_oid, _ = line[1:].split()
+        pairs = zip(modes, (old_oid, new_oid), strict=True)
+        sides = (Entry(mode, oid) if int(mode) else None for mode, oid in pairs)
+        found[repository.in_vault(path)] = Change(*sides)
+    return found
+
+
+def contents(
+    repository: Repository, wanted: Iterable[tuple[str, Entry | None]]
+) -> dict[tuple[str, Entry | None], bytes]:
+    """Each file as a checkout would have it, through the person's filters."""
+    files = [(path, entry) for path, entry in dict.fromkeys(wanted) if entry and entry.is_file]
+    lines = [f"{e.oid} {repository.from_top(path)}".replace("\n", " ") for path, e in files]
+    return dict(zip(files, read(repository, lines, "--filters"), strict=True))
+
+
+def read(repository: Repository, names: list[str], *options: str) -> list[bytes]:
+    # With filters, the size that git states is that of the unfiltered object.
+    divider = os.urandom(16).hex()
+    feed = os.fsencode("".join(f"{name}\n" for name in names))
+    output = (
+        repository.top.data("cat-file", f"--batch={divider}", *options, feed=feed) if names else b""
+    )
+    return [data[:-1] for data in output.split(f"{divider}\n".encode())[1:]]
+
+
+def tree_with(
+    repository: Repository, commit: str, changed: Mapping[str, Entry | bytes | None]
+) -> str:
+    """The tree of `commit` with these changes. Bytes go through the person's filters."""
+    files = {repository.from_top(p): data for p, data in changed.items() if isinstance(data, bytes)}
+    entries = {path: e for path, e in changed.items() if not isinstance(e, bytes)}
+    with tempfile.TemporaryDirectory(prefix="hivevault-") as scratch:
+        work = Path(scratch, "work")
+        work.mkdir()
+        git = repository.top.with_variables(GIT_INDEX_FILE=f"{scratch}/index")
+        git.run("read-tree", commit)
+        if entries:
+            git.run("update-index", "-z", "--index-info", feed=index_lines(repository, entries))
+        for path, data in files.items():
+            (work / path).parent.mkdir(parents=True, exist_ok=True)
+            (work / path).write_bytes(data)
+        if files:
+            aside = ("-C", str(work), f"--git-dir={repository.git_dir}", f"--work-tree={work}")
+            adding = ("-c", "core.fileMode=false", "update-index", "--add", "--replace")
+            feed = os.fsencode("".join(f"{path}\0" for path in files))
+            git.run(*aside, *adding, "-z", "--stdin", feed=feed)
+        return git.run("write-tree")
+
+
+def index_lines(repository: Repository, entries: Mapping[str, Entry | None]) -> bytes:
+    """For `git update-index --index-info`, the removals first."""
+    nothing = Entry("0", "0" * repository.hash_length)
+    ordered = sorted(entries.items(), key=lambda pair: pair[1] is not None)
+    lines = (f"{' '.join(entry or nothing)}\t{repository.from_top(p)}\0" for p, entry in ordered)
+    return os.fsencode("".join(lines))

@@ -1,0 +1,187 @@
+"""Several machines at work on one vault."""
+
+import signal
+import time
+
+import pytest
+
+from tests.support.fleet import accepted, tree_of
+from tests.support.user import ANSWER, WAIT, until
+
+WORK = f"echo $HOME > report.md; {ANSWER}"
+
+
+def come_to_rest(fleet):
+    for machine in fleet.machines:
+        machine.stop_watching()
+    fleet.sync()
+    assert all(tree_of(machine) == tree_of(fleet.first) for machine in fleet.machines)
+
+
+def test_racing_machines_accept_each_task_once(user, fleet):
+    user.agent(f"sleep 0.3; {WORK}")
+    for name in ("server", "attic"):
+        fleet.join(name)
+    for machine in fleet.machines:
+        machine.watch()
+    for number in range(24):
+        user.task(f"T{number}", deliverables=["report.md"])
+
+    until(lambda: user.statuses() == {"done": 24}, 90)
+    come_to_rest(fleet)
+
+    assert len(accepted(user)) == len(set(accepted(user))) == len(user.runs()) == 24
+    assert len({run["machine"] for run in user.runs()}) > 1 and user.proposals() == []
+    assert user.run("verify") and len(user.ledger()) == 24
+
+
+def test_idle_machines_make_no_commits(user, fleet):
+    user.agent(ANSWER)
+    other = fleet.join("server")
+    user.watch(), other.watch()
+    user.task()
+    until(lambda: other.file_of("Report").exists() and other.status() == user.status() == "done")
+
+    def state():
+        return fleet.git("for-each-ref"), user.snapshot(), other.snapshot()
+
+    def is_still():
+        before = state()
+        time.sleep(2)
+        return state() == before
+
+    until(is_still)
+    assert [machine["watching"] for machine in user.json("machine", "list")] == [True, True]
+
+
+@pytest.mark.parametrize("has_finished", [False, True])
+def test_a_machine_that_slept_cannot_land_over_its_successor(user, fleet, has_finished):
+    user.settings(sync_every="200ms", lease="2s")
+    user.agent(f"{WAIT}; {WORK}")
+    other = fleet.join("server")
+    user.task(deliverables=["report.md"])
+    sleeper = user.watch()
+    until(user.sleepers)
+    if has_finished:
+        fleet.go_offline(user)
+        user.release()
+        until(lambda: list(user.machine.glob("vaults/*/runs/*/result.json")))
+    sleeper.send_signal(signal.SIGSTOP)
+    other.watch()
+    until(other.sleepers)
+    other.release()
+    other.await_status("done")
+
+    user.release()
+    fleet.go_online(user)
+    sleeper.send_signal(signal.SIGCONT)
+
+    user.await_status("done")
+    come_to_rest(fleet)
+    ends = sorted((run["machine"], run["status"]) for run in user.runs())
+    assert ends == [("desk", "overtaken"), ("server", "finished")] and len(user.receipts()) == 1
+    assert "server" in user.deliverable("report*").read_text() and user.proposals() == []
+
+
+def test_a_result_that_nobody_took_over_lands_when_the_remote_is_back(user, fleet):
+    user.settings(sync_every="200ms", lease="1s")
+    user.agent(f"{WAIT}; {ANSWER}")
+    fleet.join("server")
+    user.task()
+    daemon = user.watch()
+    until(user.sleepers)
+    with fleet.offline(user):
+        user.release()
+        until(lambda: list(user.machine.glob("vaults/*/runs/*/result.json")))
+        user.stop_watching()
+        assert (daemon.returncode, user.receipts()) == (0, [])
+    user.run("run")
+    assert (user.status(), len(user.runs())) == ("done", 1)
+
+
+def test_offline_only_what_is_pinned_runs(user, fleet):
+    user.agent(ANSWER)
+    fleet.join("server")
+    user.task("Any")
+    user.task("Here", machine="desk")
+    user.task("There", machine="server")
+    with fleet.offline(user):
+        assert "only what is pinned" in user.run("run").stderr
+        assert "only what is pinned" in user.run("why", "Any").stdout
+    assert [user.status(title) for title in ("Any", "Here", "There")] == ["ready", "done", "ready"]
+    user.run("run")
+    assert user.statuses() == {"done": 2, "ready": 1}
+
+
+def test_a_clone_that_never_synced_takes_no_work(user, fleet):
+    user.agent(ANSWER)
+    user.task()
+    user.run("sync")
+    clone = fleet.phone()
+    assert "hivevault sync" in clone.run("run").stderr and clone.runs() == []
+
+
+def test_a_strangers_receipt_releases_nothing_and_nobody_fights(user, fleet):
+    user.agent(ANSWER)
+    other = fleet.join("server", trusted=False)
+    other.task(checks=["true"])
+    other.task("Failed", checks=["false"], max_attempts=1)
+    other.task("Next", depends_on=["[[Report]]"], machine="desk")
+    for machine in (other, user, other):
+        machine.run("run")
+    before = fleet.git("log", "--all", "--format=%H", "--", "Hive/Tasks", "Hive/Proposals")
+    user.run("run")
+    assert fleet.git("log", "--all", "--format=%H", "--", "Hive/Tasks", "Hive/Proposals") == before
+    assert user.statuses() == {"done": 1, "needs-you": 1, "ready": 1}
+    assert "machine trust server" in user.run("verify", "Report", code=1).stdout
+
+    user.watch()
+    user.run("machine", "trust", "server")
+    user.await_status("done", "Next")
+
+
+def test_a_cap_holds_for_the_whole_fleet(user, fleet):
+    user.settings(sync_every="200ms", daily_budget=5)
+    user.agent(f"sleep 0.2; {ANSWER}", cost_per_run=1)
+    for number in range(12):
+        user.task(f"T{number}")
+    for name in ("server", "attic"):
+        fleet.join(name)
+    daemons = [machine.watch() for machine in fleet.machines]
+    until(lambda: all("daily_budget" in daemon.output() for daemon in daemons), 60)
+    until(lambda: user.statuses()["done"] >= 5)
+    come_to_rest(fleet)
+    assert (user.charged(), user.statuses()) == (5, {"done": 5, "ready": 7})
+
+
+def test_a_chat_is_answered_once(user, fleet):
+    user.agent(ANSWER)
+    other = fleet.join("server")
+    user.watch(), other.watch()
+    assert "I have done" in user.run("chat", "Hello").stdout
+    come_to_rest(fleet)
+    assert len(user.runs()) == 1
+
+
+def test_a_host_that_takes_only_branches_is_named_and_a_setting_mends_it(user, fleet):
+    user.agent(ANSWER)
+    fleet.join("server")
+    hook = fleet.remote / "hooks/update"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text('#!/bin/sh\ncase "$1" in refs/heads/*) ;; *) exit 1;; esac\n')
+    hook.chmod(0o755)
+    user.task()
+    assert "ref_prefix" in user.run("run").stderr and user.runs() == []
+    user.settings(ref_prefix="refs/heads/hivevault")
+    user.run("run")
+    assert user.status() == "done"
+
+
+def test_a_machine_that_leaves_lets_the_last_one_work_offline(user, fleet):
+    user.agent(ANSWER)
+    fleet.join("server").run("sync", "--off")
+    user.run("sync")
+    user.task()
+    with fleet.offline(user):
+        user.run("run")
+    assert user.status() == "done"

@@ -13,7 +13,7 @@ from hivevault.daemon.delegate import Delegate
 from hivevault.daemon.errands import Errands
 from hivevault.errors import Refusal, cause_of
 from hivevault.records.hive import Hive
-from hivevault.sharing.terms import Terms, proposal_for
+from hivevault.sharing.terms import proposal_for
 from hivevault.sync.exchange import Exchange, Offer, Summary
 from hivevault.sync.git import GitBusy
 from hivevault.sync.leaks import Scanner
@@ -21,6 +21,7 @@ from hivevault.sync.link import Link
 from hivevault.sync.receiving import Arrival
 from hivevault.sync.remote import Remote, Unreachable
 from hivevault.sync.repository import Repository
+from hivevault.sync.terms import Terms
 from hivevault.vault import durations
 from hivevault.vault.writing import Changed
 

@@ -17,6 +17,7 @@ from hivevault.sync.link import Link
 from hivevault.sync.receiving import Arrival
 from hivevault.sync.remote import Remote, with_upstream
 from hivevault.sync.repository import Repository
+from hivevault.sync.terms import Terms
 from hivevault.vault.layout import HOME, Kind
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class _ByHand:
         self._repository = repository
         self._link = link
         self._is_leaving = is_leaving
-        self._terms = terms.Terms.of(hive)
+        self._terms = Terms.of(hive)
         remote = Remote(repository, link, self._terms.ref_prefix, lambda: _NETWORK_PATIENCE)
         self._exchange = Exchange(repository, remote, self, terms.proposal_for, hive.machine.name)
 
@@ -88,7 +89,7 @@ class _ByHand:
         Claims.kept_in(self._hive.local).troubled_by("").keep_in(self._hive.local)
 
     def scanner(self) -> Scanner:
-        return terms.Terms.of(self._hive).scanner()
+        return Terms.of(self._hive).scanner()
 
     def _bring_up_to_date(self) -> None:
         """This machine's note, and Home."""

@@ -8,7 +8,16 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cheating, commands, index_build, intake, routing, save_to_start, throughput
+from benchmarks import (
+    cheating,
+    commands,
+    index_build,
+    intake,
+    routing,
+    save_to_start,
+    syncing,
+    throughput,
+)
 
 SUITES = {
     "commands": commands.measure,
@@ -17,6 +26,8 @@ SUITES = {
     "index": index_build.measure,
     "intake": intake.measure,
     "routing": routing.measure,
+    "sync": syncing.measure,
+    "fleet": syncing.measure_fleet,
     "evaluation-time": cheating.measure_time,
     "cheating": cheating.measure_verdicts,
 }

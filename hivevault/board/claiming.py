@@ -5,6 +5,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
+from itertools import count
 from typing import Any
 
 from hivevault.board.agenda import Agenda
@@ -15,7 +16,7 @@ from hivevault.records.hive import Hive
 from hivevault.records.task import Task
 from hivevault.sync.claims import Claim
 from hivevault.vault.layout import Kind
-from hivevault.vault.names import new_id
+from hivevault.vault.names import id_from, new_id
 from hivevault.vault.note import Note
 
 FRONT = -math.inf
@@ -23,8 +24,8 @@ FRONT = -math.inf
 _ID_LETTERS = {Kind.TASK: "t", Kind.CHAT: "c"}
 # The machine that has a run's files and conversation is given this long to go on with it.
 _HEAD_START = 30.0
-# While runs are this short, as many are claimed ahead as ended in this time.
-_AHEAD_SECONDS = 3.0
+# Short runs are claimed this far ahead, or machines would spend their time racing to push.
+_AHEAD_SECONDS = 10.0
 _MOST_AT_ONCE = 200
 
 
@@ -34,13 +35,14 @@ class Claimant:
         self._renewed_at = -math.inf
         self.has_news = False
         """Whether to ask again might win more."""
+        self._began_at = math.inf
         self._hive = hive
         self._agenda = agenda
         self._patient = patient
         self._to_write: set[str] = set()
         self._to_start: dict[str, Any] = {}
         self._first_wanted_at: dict[str, float] = {}
-        self._ends: deque[float] = deque(maxlen=_MOST_AT_ONCE)
+        self._ends: deque[tuple[float, float]] = deque(maxlen=20)
 
     @property
     def waiting(self) -> int:
@@ -76,10 +78,10 @@ class Claimant:
         self._to_start.pop(path, None)
 
     def reconsider(self) -> None:
-        self._agenda.due.update(self._to_write, self._to_start)
+        self._agenda.due.update(self._to_write, self._to_start, self._agenda.held)
 
-    def notice_end_of_run(self) -> None:
-        self._ends.append(time.time())
+    def notice_end_of_run(self, seconds: float) -> None:
+        self._ends.append((time.time(), seconds))
         self.has_news = True
 
     def wants_more(self, unfinished: int) -> bool:
@@ -98,7 +100,8 @@ class Claimant:
         """`kept`, and claims on what is to be done next. `queued` are paths."""
         survey, claims = Survey(self._hive, self._agenda.roster), dict(kept)
         has_holds = has_dropped = False
-        for path in [*queued, *self._wishes(self.room(running + len(queued)))]:
+        room, machines = self.room(running + len(queued)), len(survey.fleet.others) + 1
+        for path in [*queued, *self._wishes(room, machines)]:
             if (note := self._hive.vault.index.note(path)) is None:
                 self.forget(path)
                 continue
@@ -109,7 +112,7 @@ class Claimant:
                 has_dropped |= not has_holds
                 continue
             if "id" not in note.properties:
-                note = self._hive.vault.edit(note, {"id": new_id(_ID_LETTERS[note.kind])})
+                note = self._hive.vault.edit(note, {"id": self._id_for(note)})
             holds = _holds(Task.of(note), step, survey)
             has_holds |= bool(holds)
             new = Claim(self._hive.machine.name, new_id("n"), note.title)
@@ -121,18 +124,42 @@ class Claimant:
 
     def confirm(self, held: dict[str, Claim], asked_at: float) -> None:
         self.held, self._renewed_at = held, asked_at
+        self._began_at = min(self._began_at, asked_at) if held else self._began_at
         for task_id in held:
             self._agenda.notice_task(task_id)
 
     def room(self, unfinished: int) -> int:
-        ahead = sum(at > time.time() - _AHEAD_SECONDS for at in list(self._ends))
-        return self._hive.settings().max_runs + ahead - unfinished
+        return self._hive.settings().max_runs + self._ahead - unfinished
 
-    def _wishes(self, room: int) -> Iterator[str]:
+    def has_enough(self, running: int, queued: int) -> bool:
+        """Whether this machine is busy with short runs, and has no need to claim more yet."""
+        is_busy = running + queued > 0 and self._ahead > 0 and bool(self._ends)
+        return is_busy and (queued >= self._ahead / 3 or not self._to_start)
+
+    @property
+    def _ahead(self) -> int:
+        """Nothing once runs prove long, since another machine may be free before this one is."""
+        ends, since = list(self._ends) or [(self._began_at, 1.0)], time.time() - _AHEAD_SECONDS
+        recent = [took for at, took in ends if at > since]
+        each = _AHEAD_SECONDS // max(sum(recent) / len(recent), 0.1) if recent else 0
+        return min(int(each) * self._hive.settings().max_runs, _MOST_AT_ONCE)
+
+    def _wishes(self, room: int, machines: int) -> Iterator[str]:
         """A question in a chat does not wait for room."""
         yield from sorted(self._to_write)[:_MOST_AT_ONCE]
-        first = heapq.nsmallest(max(room, 1), self._to_start.items(), key=lambda pair: pair[1])
-        yield from (path for path, position in first if room > 0 or position[0] == FRONT)
+        least = 2 * self._hive.settings().max_runs if self._ends else room - self._ahead
+        share = max(len(self._to_start) // machines, least)
+        most = max(min(room, share), 1)
+        first = heapq.nsmallest(most, self._to_start.items(), key=lambda pair: pair[1])
+        yield from (
+            path for path, position in first if min(room, share) > 0 or position[0] == FRONT
+        )
+
+    def _id_for(self, note: Note) -> str:
+        """From the note, so that machines that race for it write the same one."""
+        index, letter = self._hive.vault.index, _ID_LETTERS[note.kind]
+        ids = (id_from(letter, f"{note.path} {note.digest} {number}") for number in count())
+        return next(i for i in ids if not (self._hive.owners_of(i) or index.owned_by(Kind.RUN, i)))
 
 
 def is_pinned_here(note: Note, survey: Survey) -> bool:

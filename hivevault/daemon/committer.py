@@ -12,6 +12,7 @@ from hivevault.sync.repository import Repository
 _QUIET_SECONDS = 0.3
 _LONGEST_DELAY = 60.0
 _LONGEST_DELAY_WHEN_BUSY = 5.0
+_LONGEST_DELAY_WHEN_SHARED = 1.0
 _PATIENCE_AT_EXIT = 5.0
 _MOST_LINES = 50
 
@@ -60,6 +61,10 @@ class Committer:
     def notice_typing(self, settles_at: dict[str, float]) -> None:
         """By path."""
         now, merged = time.time(), self._settles_at | settles_at
+        if self.spares_typing and any(at <= now for at in settles_at.values()):
+            # A dragged card, a decision or a reservation is for the other machines to see now.
+            with self._changed:
+                self._plan(_QUIET_SECONDS, _LONGEST_DELAY_WHEN_SHARED)
         self._settles_at = {path: at for path, at in merged.items() if at > now}
 
     def commit_now(self, even: Collection[str] = ()) -> None:

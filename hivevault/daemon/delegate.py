@@ -57,6 +57,11 @@ class Delegate:
             )
         )
 
+    def can_wait(self) -> bool:
+        """Whether to put a sync off, so that more goes out with it."""
+        is_fresh = self._claimant.was_renewed_within(_RENEW_AT)
+        return is_fresh and self._claimant.has_enough(self._running, len(self._reconciler.queue))
+
     def receive(self, arrival: Arrival) -> None:
         self._agenda.notice(terms.receive(self._hive, arrival), time.time())
         self._agenda.notice_end_of_run()

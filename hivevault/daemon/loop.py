@@ -175,7 +175,10 @@ class Daemon:
         if self._chores:
             self._chores.notice_change(time.time())
         notes = self._lookout.notice(paths, time.time())
-        self._committer.notice_typing({n.path: self._agenda.settles_at(n) for n in notes})
+        settles_at = {note.path: self._agenda.settles_at(note) for note in notes}
+        if Kind.SETTINGS in settles_at and self._hive.settings().stopped:
+            settles_at[Kind.SETTINGS] = 0
+        self._committer.notice_typing(settles_at)
         if self._forever:
             self._committer.after(self._hive.settings().settle_seconds)
 

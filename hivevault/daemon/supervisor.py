@@ -29,7 +29,7 @@ class Supervisor:
         wake: Callable[[], None],
     ) -> None:
         self.live: dict[str, LiveRun] = {}
-        self.on_end: Callable[[], None] = lambda: None
+        self.on_end: Callable[[float], None] = lambda seconds: None
         """Called in a run's own thread."""
         self._hive = hive
         self._sandbox = sandbox
@@ -62,13 +62,14 @@ class Supervisor:
         live = LiveRun(undertaking.run, written or note, undertaking, topped_up_at=time.time())
 
         def perform() -> None:
+            began = time.monotonic()
             try:
                 live.result = undertaking.perform()
             except Exception:
                 live.result = Result.stopped("interrupted")
                 raise
             finally:
-                self.on_end()
+                self.on_end(time.monotonic() - began)
                 self._wake()
 
         self.live[live.run.task_id] = live

@@ -31,6 +31,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
 # It doubles with each failure, so that a large transfer gets through in the end.
 _FIRST_PATIENCE, _LONGEST_PATIENCE, _PATIENCE_AT_EXIT = 30.0, 3600.0, 15.0
 _PASSING_FAILURES = 3
+_GATHER_SECONDS = 6.0
 
 
 class Syncer:
@@ -59,7 +60,7 @@ class Syncer:
         self._summary = Summary()
         self._terms: Terms | None = None
         self._commits_seen = self._failures = 0
-        self._poll_at = self._not_before = self._lively_until = 0.0
+        self._poll_at = self._not_before = self._lively_until = self._ended_at = 0.0
         self._give_up_at = math.inf
         self._is_hiccup = False
 
@@ -87,6 +88,9 @@ class Syncer:
         if link != self.link:
             self._poll_at = self._not_before = 0
         if not self.link or now < self._not_before:
+            return
+        if now < self._ended_at + _GATHER_SECONDS and self._delegate.can_wait():
+            self._poll_at = max(self._poll_at, now + _GATHER_SECONDS / 10)
             return
         if now >= self._poll_at or has_commits or self._delegate.has_business():
             self._begin(self.link)
@@ -175,7 +179,7 @@ class Syncer:
 
     def _conclude(self, ended: "Future[Summary]") -> None:
         now, error, summary = time.time(), ended.exception(), self._summary
-        self._summary = Summary()
+        self._summary, self._ended_at = Summary(), now
         for conflict in summary.conflicts:
             self._tell(
                 News("needs-you", conflict.path, "It has a conflict. Both versions are kept.")

@@ -38,6 +38,7 @@ class Cap(NamedTuple):
     span: Span
     measure: str
     limit: Decimal
+    is_a_share: bool = False
 
     def period(self, day: date) -> str:
         return {"daily": str(day), "monthly": str(day)[:7], "max": ALL_TIME}[self.span]
@@ -55,7 +56,10 @@ class Cap(NamedTuple):
         return datetime.combine(first, time()).timestamp()
 
     def __str__(self) -> str:
-        return f"{self.owner} `{self.name}` of {spoken(self.measure, self.limit)}"
+        amount = spoken(self.measure, self.limit)
+        return f"{self.owner} `{self.name}` " + (
+            f"({amount})" if self.is_a_share else f"of {amount}"
+        )
 
 
 def on_vault(hive: Hive) -> list[Cap]:
@@ -76,6 +80,19 @@ def on_task(hive: Hive, task_id: str, notes: Sequence[Note]) -> list[Cap]:
         values |= note.properties
     scope = entries.task_scope(task_id)
     return list(_caps(_IN_ALL | _PERIODIC, values, "its", notes[-1].path, scope))
+
+
+def shares_of(shared: Sequence[Cap], machine: str, machines: int) -> list[Cap]:
+    """For a machine that cannot see what the others spend."""
+    return [
+        cap._replace(
+            owner=f"this machine's share, while cut off, of {cap.owner}",
+            scope=entries.machine_scope(machine, cap.scope),
+            limit=money(cap.limit / machines),
+            is_a_share=True,
+        )
+        for cap in shared
+    ]
 
 
 def are_set_in(note: Note) -> bool:

@@ -63,3 +63,8 @@ def agent_scope(path: str) -> str:
 
 def task_scope(task_id: str) -> str:
     return f"task {task_id}"
+
+
+def machine_scope(machine: str, scope: str) -> str:
+    """One machine's part of the vault's or an agent's."""
+    return f"on {machine} {scope}"

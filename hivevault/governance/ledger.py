@@ -1,15 +1,15 @@
 """What was reserved and spent: a note for each machine and day, summed in the index."""
 
 import operator
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 from hivevault.errors import Refusal
 from hivevault.governance.amounts import Amounts
-from hivevault.governance.entries import HEADING, Entry
+from hivevault.governance.entries import HEADING, Entry, machine_scope
 from hivevault.records.hive import Hive
 from hivevault.sync.claims import Claims
 from hivevault.vault import indexing
@@ -48,11 +48,9 @@ class Ledger:
         self._index = hive.vault.index
         self._db = self._index.db
         self._totals: dict[tuple[str, str], Total] = {}
-        self._supposed: dict[tuple[str, str], Total] = defaultdict(Total)
+        claims = Claims.kept_in(hive.local).standing(apart_from=hive.machine.name).values()
+        self._supposed = dict(_held(tuple(row for c in claims for row in c.holds), date.today()))
         self._catch_up()
-        for claim in Claims.kept_in(hive.local).standing(apart_from=hive.machine.name).values():
-            for entry in filter(None, map(Entry.in_row, claim.holds)):
-                self.suppose(entry, date.today())
 
     def total(self, scope: str, period: str) -> Total:
         """`period` is a day or a month in ISO form, or ALL_TIME."""
@@ -74,9 +72,7 @@ class Ledger:
 
     def suppose(self, entry: Entry, day: date) -> None:
         """Counts it in this object's answers, and writes nothing."""
-        side = "spent" if entry.is_settled else "reserved"
-        for place in product((str(day), str(day)[:7], ALL_TIME), entry.scopes):
-            self._supposed[place] = self._supposed[place].plus(Total(**{side: entry.amounts}))
+        _count(entry, day, self._supposed)
 
     def open_entries(self) -> list[tuple[date, Entry]]:
         """This machine's reservations that are not settled."""
@@ -159,12 +155,28 @@ class Ledger:
         for earlier_day, earlier_row in self._db.execute(query, [entry.key]).fetchall():
             if (earlier := Entry.in_row(earlier_row)) is None or earlier.is_settled:
                 return
-            self._add(earlier, earlier_day, -1)
-        self._add(entry, day, 1)
+            self._add(earlier, earlier_day, machine, -1)
+        self._add(entry, day, machine, 1)
         fields = entry.key, None if entry.is_settled else machine, day, row
         self._db.execute("REPLACE INTO entries VALUES (?,?,?,?)", fields)
 
-    def _add(self, entry: Entry, day: str, sign: int) -> None:
+    def _add(self, entry: Entry, day: str, machine: str, sign: int) -> None:
         sums = [sign * value for value in entry.amounts.as_integers()]
         places = [(period, s) for period in (day, day[:7], ALL_TIME) for s in entry.scopes]
+        shared = entry.scopes[:-1]
+        places += [(p, machine_scope(machine, s)) for p in (day, day[:7]) for s in shared]
         self._db.executemany(_ADD, [(*place, entry.is_settled, *sums) for place in places])
+
+
+@lru_cache(maxsize=1)
+def _held(rows: tuple[str, ...], day: date) -> dict[tuple[str, str], Total]:
+    totals: dict[tuple[str, str], Total] = {}
+    for entry in filter(None, map(Entry.in_row, rows)):
+        _count(entry, day, totals)
+    return totals
+
+
+def _count(entry: Entry, day: date, totals: dict[tuple[str, str], Total]) -> None:
+    own = Total(spent=entry.amounts) if entry.is_settled else Total(reserved=entry.amounts)
+    for place in product((str(day), str(day)[:7], ALL_TIME), entry.scopes):
+        totals[place] = totals[place].plus(own) if place in totals else own

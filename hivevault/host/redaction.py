@@ -8,8 +8,6 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 from urllib.parse import quote
 
-from hivevault.host import archives
-
 # A shorter value cannot be told from ordinary text.
 _SHORTEST = 6
 # Settings that people pass beside their keys. Redacting `production` would only spoil the work.
@@ -50,6 +48,8 @@ class Redactor:
 
     def finds_secret_in(self, data: bytes) -> bool:
         """Also inside an archive."""
+        from hivevault.host import archives
+
         contents = chain([data], archives.unpacked(data)) if self._forms else ()
         return any(form in content for content in contents for form, _ in self._forms)
 

@@ -1,5 +1,6 @@
 """Pays for an agent's turn: reserves before it, tops up during it, and settles after it."""
 
+import time
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -13,10 +14,12 @@ from hivevault.governance.ledger import Ledger
 from hivevault.governance.reserving import Claim, Shortfall
 from hivevault.records.agent import Agent
 from hivevault.records.hive import Hive
+from hivevault.records.member import members
 from hivevault.runs.casting import account_of
 from hivevault.runs.folders import RunFolder
 from hivevault.runs.meter import Meter, Reading
 from hivevault.runtimes.base import Account
+from hivevault.sync.claims import Claims
 from hivevault.vault.links import target_of, wikilink
 from hivevault.vault.note import Note
 
@@ -36,9 +39,15 @@ class Payer:
     notes: Sequence[Note] = ()
     """Its loop, if it has one, and then itself."""
 
-    def caps_with(self, hive: Hive, agent: Note) -> list[caps.Cap]:
+    def caps_with(self, hive: Hive, agent: Note, *, is_in_flight: bool = False) -> list[caps.Cap]:
         own = caps.on_task(hive, self.id, self.notes) if self.notes else []
-        return [*own, *caps.on_agent(agent), *caps.on_vault(hive)]
+        shared = [*caps.on_agent(agent), *caps.on_vault(hive)]
+        claims = Claims.kept_in(hive.local)
+        # A moment without the network is no reason to end a run.
+        has_grace = is_in_flight and time.time() - claims.seen_at < hive.settings().lease_seconds
+        if claims.trouble and not has_grace and (count := sum(m.syncs for m in members(hive))) > 1:
+            shared += caps.shares_of(shared, hive.machine.name, count)
+        return [*own, *shared]
 
 
 def allowances(
@@ -92,7 +101,9 @@ def top_up(hive: Hive, payer: Payer, agent: Note, meter: Meter, *, is_shared: bo
         if (spent := getattr(used, measure)) > getattr(held.amounts, measure) * _TOP_UP_AT
     }
     ledger = Ledger(hive)
-    bounds = [cap for cap in payer.caps_with(hive, agent) if cap.measure not in owed]
+    bounds = [
+        cap for cap in payer.caps_with(hive, agent, is_in_flight=True) if cap.measure not in owed
+    ]
     # An agent that has ended frees the rest for its reviewer.
     wanted = used if meter.has_ended and is_shared else held.amounts._replace(**doubled)
     granted, binding = reserving.regrant(ledger, bounds, held, wanted, meter.day)
@@ -107,7 +118,7 @@ def top_up(hive: Hive, payer: Payer, agent: Note, meter: Meter, *, is_shared: bo
 def give_credit(hive: Hive, payer: Payer, meter: Meter, runs_in_flight: int) -> None:
     """With no ledger to write to, nothing starts, so the runs in flight can share what is left."""
     if held := meter.held:
-        bounds = payer.caps_with(hive, meter.agent.note)
+        bounds = payer.caps_with(hive, meter.agent.note, is_in_flight=True)
         room, _ = reserving.regrant(Ledger(hive), bounds, held, _BOUNDLESS, meter.day)
         pairs = ((getattr(held.amounts, n), getattr(room, n)) for n in Amounts._fields)
         meter.credit = Amounts._make(

@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,7 +50,7 @@ class Claims:
     def kept_in(cls, local: Path) -> "Claims":
         """As this machine last saw them."""
         try:
-            return cls._of(json.loads((local / _FILE).read_bytes()))
+            return cls._parsed((local / _FILE).read_bytes())
         except (FileNotFoundError, ValueError):
             return cls()
 
@@ -99,6 +100,11 @@ class Claims:
             for task_id, claim in self.by_task.items()
             if claim.machine != apart_from and not self.has_lapsed(claim.machine)
         }
+
+    @staticmethod
+    @lru_cache(maxsize=1)
+    def _parsed(data: bytes) -> "Claims":
+        return Claims._of(json.loads(data))
 
     @classmethod
     def _of(cls, fields: dict[str, Any]) -> "Claims":

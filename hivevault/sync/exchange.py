@@ -15,6 +15,7 @@ from hivevault.sync.remote import Remote, Tips, unreachable
 from hivevault.sync.repository import Repository
 
 _RACES = 40
+_LONGEST_PAUSE = 1.0
 # A push also fails while another holds the remote's lock, before any ref has moved.
 _REFUSALS = 3
 
@@ -75,7 +76,7 @@ class Exchange:
         with self._repository.turn("sync"):
             self.finish_any_arrival()
             refused: list[tuple[str, str]] = []
-            for race in range(_RACES):
+            for _ in range(_RACES):
                 began, tips = time.monotonic(), self._remote.fetch()
                 self._take_in(tips.branch, tips.head)
                 if not (error := self._send(tips, self._party.offer(tips.claims_text))):
@@ -83,7 +84,7 @@ class Exchange:
                 refused.append((tips.branch, tips.claims))
                 if refused.count(refused[-1]) >= _REFUSALS:
                     raise self._explained(error)
-                time.sleep(random.random() * min(race, 3) * min(time.monotonic() - began, 1) / 2)
+                time.sleep(random.random() * min(time.monotonic() - began, _LONGEST_PAUSE))
             raise GitBusy("Other machines keep pushing first.")
 
     def finish_any_arrival(self) -> None:
@@ -95,7 +96,7 @@ class Exchange:
 
     def _take_in(self, theirs: str, head_was: str = "") -> None:
         repository = self._repository
-        if theirs in ("", head_was):
+        if theirs in ("", head_was) or repository.merge_base(head_was, theirs) == theirs:
             return
         with repository.turn():
             repository.refuse_if_unfinished()

@@ -6,17 +6,15 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+from typing import Any, Self, TypedDict, Unpack
 
 from hivevault import wording
 from hivevault.errors import Refusal
-
-if TYPE_CHECKING:
-    import git
 
 # Nobody is there to answer a signing prompt.
 _UNATTENDED = (
@@ -26,6 +24,7 @@ _UNATTENDED = (
 # One could stage the person's other work.
 _NO_HOOKS = "core.hooksPath=/dev/null"
 _GLANCE_SECONDS = 0.2
+_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 _ISOLATED = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
@@ -61,7 +60,7 @@ class Git:
     def __init__(self, root: Path, *, isolated: bool = False) -> None:
         """An `isolated` one ignores the person's configuration, whose filters a tree could name."""
         self.root = root
-        self._variables = {"GIT_TERMINAL_PROMPT": "0", **(_ISOLATED if isolated else {})}
+        self._variables = _QUIET | (_ISOLATED if isolated else {})
 
     @cached_property
     def git_dir(self) -> Path:
@@ -111,17 +110,17 @@ class Git:
     ) -> tuple[int, bytes, str]:
         settings = _UNATTENDED if with_hooks else (*_UNATTENDED, _NO_HOOKS)
         options = [word for setting in settings for word in ("-c", setting)]
+        if not shutil.which("git"):
+            raise GitError("git is not on PATH. Install it.")
+        if not self.root.is_dir():
+            raise GitError(f"{self.root} is not a folder.")
+        # Set when hivevault is started from a git hook; they would aim every command elsewhere.
+        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+            os.environ.pop(name, None)
+        began = time.monotonic()
         # In a session of its own, git has no terminal to ask on, and it finishes and drops its
         # lock even if hivevault is killed.
-        started: Any = self._runner.execute(
-            ["git", "--no-optional-locks", *options, *arguments],
-            env=self._variables,
-            istream=subprocess.PIPE,
-            as_process=True,
-            start_new_session=True,
-        )
-        process, began = started.proc, time.monotonic()
-        with process:
+        with self._started(["git", *options, *arguments], start_new_session=True) as process:
             while True:
                 try:
                     output, complaint = process.communicate(feed, patience and _GLANCE_SECONDS)
@@ -131,15 +130,12 @@ class Git:
                         os.killpg(process.pid, signal.SIGTERM)
                         raise GitError(f"No answer came in {wording.duration(waited)}.") from None
 
-    @cached_property
-    def _runner(self) -> "git.Git":
-        if not shutil.which("git"):
-            raise GitError("git is not on PATH. Install it.")
-        if not self.root.is_dir():
-            raise GitError(f"{self.root} is not a folder.")
-        # Set when hivevault is started from a git hook; they would aim every command elsewhere.
-        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
-            os.environ.pop(name, None)
+    @contextmanager
+    def _started(self, command: list[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
         import git
 
-        return git.Git(self.root)
+        started = git.Git(self.root).execute(
+            command, env=self._variables, istream=subprocess.PIPE, as_process=True, **options
+        )
+        with started.proc as process:
+            yield process

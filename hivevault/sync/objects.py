@@ -1,12 +1,13 @@
 """Reads and makes git's objects without touching the vault's files or git's index."""
 
+import hashlib
 import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from hivevault.sync.repository import Repository
+if TYPE_CHECKING:
+    from hivevault.sync.repository import Repository
 
 
 class Entry(NamedTuple):
@@ -24,11 +25,12 @@ class Change(NamedTuple):
     new: Entry | None
 
 
-def empty_tree(repository: Repository) -> str:
-    return repository.run("mktree")
+def empty_tree(repository: "Repository") -> str:
+    """Git knows it without its being stored."""
+    return hashlib.new(repository.hash_name, b"tree 0\0").hexdigest()
 
 
-def changes(repository: Repository, old: str, new: str) -> dict[str, Change]:
+def changes(repository: "Repository", old: str, new: str) -> dict[str, Change]:
     """`old` is empty for the time before the first commit."""
     old = old or empty_tree(repository)
     fields = repository.top.run("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")[:-1]
@@ -42,7 +44,7 @@ def changes(repository: Repository, old: str, new: str) -> dict[str, Change]:
 
 
 def contents(
-    repository: Repository, wanted: Iterable[tuple[str, Entry | None]]
+    repository: "Repository", wanted: Iterable[tuple[str, Entry | None]]
 ) -> dict[tuple[str, Entry | None], bytes]:
     """Each file as a checkout would have it, through the person's filters."""
     files = [(path, entry) for path, entry in dict.fromkeys(wanted) if entry and entry.is_file]
@@ -50,7 +52,7 @@ def contents(
     return dict(zip(files, read(repository, lines, "--filters"), strict=True))
 
 
-def read(repository: Repository, names: list[str], *options: str) -> list[bytes]:
+def read(repository: "Repository", names: list[str], *options: str) -> list[bytes]:
     # With filters, the size that git states is that of the unfiltered object.
     divider = os.urandom(16).hex()
     feed = os.fsencode("".join(f"{name}\n" for name in names))
@@ -61,9 +63,11 @@ def read(repository: Repository, names: list[str], *options: str) -> list[bytes]
 
 
 def tree_with(
-    repository: Repository, commit: str, changed: Mapping[str, Entry | bytes | None]
+    repository: "Repository", commit: str, changed: Mapping[str, Entry | bytes | None]
 ) -> str:
     """The tree of `commit` with these changes. Bytes go through the person's filters."""
+    import tempfile
+
     files = {repository.from_top(p): data for p, data in changed.items() if isinstance(data, bytes)}
     entries = {path: e for path, e in changed.items() if not isinstance(e, bytes)}
     with tempfile.TemporaryDirectory(prefix="hivevault-") as scratch:
@@ -84,9 +88,9 @@ def tree_with(
         return git.run("write-tree")
 
 
-def index_lines(repository: Repository, entries: Mapping[str, Entry | None]) -> bytes:
+def index_lines(repository: "Repository", entries: Mapping[str, Entry | None]) -> bytes:
     """For `git update-index --index-info`, the removals first."""
-    nothing = Entry("0", "0" * repository.hash_length)
+    nothing = Entry("0", "0" * len(empty_tree(repository)))
     ordered = sorted(entries.items(), key=lambda pair: pair[1] is not None)
     lines = (f"{' '.join(entry or nothing)}\t{repository.from_top(p)}\0" for p, entry in ordered)
     return os.fsencode("".join(lines))

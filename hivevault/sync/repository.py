@@ -7,8 +7,11 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from subprocess import PIPE, Popen
+from typing import Any
 
 from hivevault import wording
+from hivevault.sync import objects
 from hivevault.sync.git import Git, GitBusy, GitError
 from hivevault.vault.layout import HIVE, Kind, is_vault, kind_of
 from hivevault.vault.names import is_note
@@ -27,6 +30,8 @@ _NO_REPOSITORY = "The vault has no git repository. Run `hivevault init` to make 
 class Repository(Git):
     """Its paths are relative to the vault, which may be a folder of a larger repository."""
 
+    _last_base = ("", "", "")
+
     def holds_hive(self) -> bool:
         """False outside any repository, and inside one that ignores this vault."""
         is_inside = self.succeeds("rev-parse", "--git-dir")
@@ -44,11 +49,11 @@ class Repository(Git):
 
     @cached_property
     def top(self) -> Git:
-        return Git(Path(self._places[1]))
+        return Repository(Path(self._places[1]))
 
     @property
-    def hash_length(self) -> int:
-        return 40 if self._places[3] == "sha1" else 64
+    def hash_name(self) -> str:
+        return self._places[3]
 
     @property
     def arrival_journal(self) -> Path:
@@ -74,7 +79,9 @@ class Repository(Git):
         self.refuse_if_unfinished()
         scope = (".", *_NOT_OF_THE_DEVICE) if whole_vault else (HIVE,)
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        entries = self.run("status", *options, "--", *scope, _NOT_SCRATCH).split("\0")[:-1]
+        # It may note in the index which files it found unchanged, or it would read them each time.
+        noting = self.with_variables(GIT_OPTIONAL_LOCKS="1")
+        entries = noting.run("status", *options, "--", *scope, _NOT_SCRATCH).split("\0")[:-1]
         if not is_vault(self.root):
             raise GitBusy("The vault is away.")
         if any("U" in entry[:2] or entry[:2] in ("AA", "DD") for entry in entries):
@@ -105,32 +112,44 @@ class Repository(Git):
 
     def merge_base(self, one: str, other: str) -> str:
         """Empty where they share no commit."""
-        try:
-            return self.run("merge-base", one, other) if one and other else ""
-        except GitError as error:
-            if error.status != 1:
-                raise
-            return ""
+        if self._last_base[:2] != (one, other):
+            try:
+                base = self.run("merge-base", one, other) if one and other else ""
+            except GitError as error:
+                if error.status != 1:
+                    raise
+                base = ""
+            self._last_base = one, other, base
+        return self._last_base[2]
 
     def commit_tree(self, tree: str, parents: list[str], message: str, machine_name: str) -> str:
         options = [word for parent in parents if parent for word in ("-p", parent)]
         feed = os.fsencode(message)
         return self.run(*self.identity(machine_name), "commit-tree", *options, tree, feed=feed)
 
+    @contextmanager
+    def _started(self, command: list[str], **options: Any) -> Iterator["Popen[bytes]"]:
+        """Without GitPython, whose import alone takes a third as long as a sync with bare git."""
+        env = {**os.environ, "LC_ALL": "C", **self._variables}
+        options |= {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
+        with Popen(command, cwd=self.root, env=env, **options) as process:
+            yield process
+
     def _commit(self, paths: list[str], message: str, machine_name: str) -> bool:
         listing = b"".join(os.fsencode(path) + b"\0" for path in paths)
         # Unlike `git add`, it passes over a name that git refuses and a file that has gone.
         self.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=listing)
-        staged = self.top.run("diff", "--cached", "--name-only", "--no-renames", "-z")
-        names = set(map(self.in_vault, staged.split("\0")[:-1]))
-        if not (ours := names.intersection(paths)):
+        # Unlike `git commit`, this does not look at every file once more.
+        head, tree = self.head(), self.run("write-tree")
+        staged = objects.changes(self, head, tree)
+        if not (ours := {path: staged[path].new for path in paths if path in staged}):
             return False
-        only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul") if names - ours else ()
-        self.run(
-            *("--literal-pathspecs", *self.identity(machine_name), "commit", "-q", *only),
-            *("-m", message),
-            feed=b"\0".join(map(os.fsencode, ours)) if only else b"",
-        )
+        if len(ours) < len(staged):
+            tree = objects.tree_with(self, head or objects.empty_tree(self), ours)
+        commit = self.commit_tree(tree, [head], message, machine_name)
+        self.run("update-ref", "-m", f"commit: {message}", "HEAD", commit, head)
+        if commit.startswith("0"):  # Now and then is enough.
+            self.succeeds("gc", "--auto", "--quiet")
         return True
 
     @cached_property

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from hashlib import sha256
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 # What breaks a link, and what Windows and Android refuse in a file name.
@@ -12,7 +13,16 @@ _RESERVED = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 
 def new_id(prefix: str) -> str:
     """50 random bits behind a letter, so that no YAML reader takes an id for a number."""
-    return f"{prefix}-" + "".join(_ID_LETTERS[byte % 32] for byte in os.urandom(10))
+    return _id(prefix, os.urandom(10))
+
+
+def id_from(prefix: str, text: str) -> str:
+    """For what must get the same id each time, and on every machine."""
+    return _id(prefix, sha256(text.encode(errors="replace")).digest()[:10])
+
+
+def _id(prefix: str, bits: bytes) -> str:
+    return f"{prefix}-" + "".join(_ID_LETTERS[byte % 32] for byte in bits)
 
 
 def fold(text: str) -> str:

@@ -185,3 +185,28 @@ def test_a_machine_that_leaves_lets_the_last_one_work_offline(user, fleet):
     with fleet.offline(user):
         user.run("run")
     assert user.status() == "done"
+
+
+def test_a_machine_that_is_cut_off_keeps_to_its_share_of_a_cap(user, fleet):
+    user.settings(daily_budget=4)
+    user.agent(ANSWER, cost_per_run=1)
+    fleet.join("server")
+    for number in range(5):
+        user.task(f"T{number}", machine="desk")
+    with fleet.offline(user):
+        assert "this machine's share" in user.run("run").stdout
+    assert user.charged() == 2
+    user.run("run")
+    assert user.charged() == 4
+
+
+def test_a_dragged_card_and_a_stop_travel_without_settling(user, fleet):
+    user.settings(settle="1h", sync_every="200ms")
+    user.agent(f"{WAIT}; {ANSWER}", machine="server")
+    user.run("task", "add", "Report")
+    other = fleet.join("server")
+    user.watch(), other.watch()
+    user.set_status("ready")
+    until(other.sleepers)
+    user.settings(settle="1h", sync_every="200ms", stopped=True)
+    until(lambda: [run["status"] for run in other.runs()] == ["suspended"])

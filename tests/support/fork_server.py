@@ -16,6 +16,7 @@ import time
 from importlib import import_module
 
 import crash
+import skew
 
 import hivevault
 from hivevault.cli.main import main
@@ -61,6 +62,8 @@ def become_command(order_file, *streams):
     os.environ.update(order["env"])
     time.tzset()
     sys.argv = order["argv"]
+    if seconds := os.environ.get(skew.VARIABLE):
+        skew.shift(int(seconds))
     if order["fatal_write"]:
         crash.before_write(order["fatal_write"])
     try:

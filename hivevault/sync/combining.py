@@ -16,26 +16,34 @@ def combine(
 ) -> tuple[dict[str, Entry | bytes | None], list[Conflict]]:
     """The changes to make to `theirs`. `base` is empty where the two share no commit."""
     our, their = (objects.changes(repository, base, tip) for tip in (ours, theirs))
-    our = {path: change for path, change in our.items() if their.get(path) != change}
+    # A file that neither has any more may have got two new names.
+    differing = {path: c for path, c in our.items() if their.get(path) != c or not c.new}
     # Of a link or a submodule that both changed, the remote's version stands.
     changed: dict[str, Entry | bytes | None] = {
         path: change.new for path, change in our.items() if path not in their
     }
-    both = [path for path in our if path in their and our[path].old]
-    our_new, their_new = (_new_files(side) for side in (our, their))
-    clashing = _clashing(our_new, their_new, {*our, *their})
+    both = {path for path in differing if path in their and our[path].old}
+    clashing = _clashing(_new_files(differing), _new_files(their), {*our, *their})
     if not both and not clashing:
         return changed, []
     from hivevault.sync.merging.files import merge_files
+    from hivevault.sync.merging.renames import has_left
 
-    sides: list[dict[str, Entry | None]] = [{path: our[path].old for path in both}]
-    for side, new in ((our, our_new), (their, their_new)):
-        may_have_moved = any(side[path].new is None for path in both)
-        paths = [*both, *(path for path in new if may_have_moved or path in clashing)]
-        sides.append({path: side[path].new for path in paths})
-    data = objects.contents(repository, (pair for side in sides for pair in side.items()))
-    outcome = merge_files(*({p: data[p, e] for p, e in s.items() if (p, e) in data} for s in sides))
+    was, *sides = _states(repository, our, their, both | clashing)
+    if clashing or any(has_left(p, was[p], side.get(p)) for p in was for side in sides):
+        was, *sides = _states(repository, our, their, {*our, *their})
+    outcome = merge_files(was, *sides)
     return changed | outcome.files, outcome.conflicts
+
+
+def _states(
+    repository: Repository, our: Changes, their: Changes, paths: set[str]
+) -> list[dict[str, bytes]]:
+    """The files among them, as they were, as we have them, and as they have them."""
+    was = {path: (our.get(path) or their[path]).old for path in paths}
+    sides = [was, *(was | {p: side[p].new for p in paths & side.keys()} for side in (our, their))]
+    data = objects.contents(repository, (pair for side in sides for pair in side.items()))
+    return [{p: data[p, e] for p, e in side.items() if (p, e) in data} for side in sides]
 
 
 def _new_files(side: Changes) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 
@@ -12,6 +12,7 @@ from hivevault.sync.git import GitBusy, GitError
 from hivevault.sync.merging.conflict import Conflict
 from hivevault.sync.objects import Change
 from hivevault.sync.repository import Repository
+from hivevault.sync.uncommitted import on_disk, plan, versions
 from hivevault.vault.layout import HIVE, is_vault
 from hivevault.vault.writing import Changed, Writer
 
@@ -32,6 +33,7 @@ class Arrival:
         self._head, self._target = head, target
         self._writer = Writer(repository.root, only_in_hive=False)
         self._is_written = False
+        self._brought: set[str] = set()
         self.changes = objects.changes(repository, head, target)
         self.merged: set[str] = set()
         """The files that hold uncommitted edits too."""
@@ -41,14 +43,15 @@ class Arrival:
     def cut_off(cls, repository: Repository) -> "Arrival | None":
         if not repository.arrival_journal.exists():
             return None
-        head, target, state = [*repository.arrival_journal.read_text().split(" "), "", ""][:3]
-        if head != repository.head() or not target:
-            # It was over, or another program has committed since, and the next merge has it all.
+        heading, *brought = os.fsdecode(repository.arrival_journal.read_bytes()).split("\0")
+        head, target, state = [*heading.split(" "), "", ""][:3]
+        if not target or not _is_still_due(repository, head, target):
             repository.arrival_journal.unlink()
             return None
         arrival = cls(repository, head, target)
         arrival._writer.recover()
         arrival._is_written = state == _WRITTEN
+        arrival._brought = set(brought[:-1])
         return arrival
 
     def write_files(self, raising: Raising) -> None:
@@ -78,68 +81,60 @@ class Arrival:
             lambda: repository.top.run("update-index", "-z", "--index-info", feed=listing)
         )
         self._check_out_links()
-        move = ("update-ref", "-m", own_action(), "HEAD", self._target, self._head)
         try:
-            _despite_a_lock(lambda: repository.run(*move))
+            self._move_head(self._head, self._target)
         except GitError:
-            if repository.head() == self._head:
+            if (head := repository.head()) == self._head:
                 raise
+            if _is_still_due(repository, self._head, self._target):
+                # Another program has committed meanwhile, perhaps half of what arrived.
+                tree = objects.tree_with(repository, head, entries)
+                parents = [head, self._target]
+                self._move_head(head, repository.commit_tree(tree, parents, "Merge", "localhost"))
         repository.arrival_journal.unlink()
+
+    def _move_head(self, old: str, new: str) -> None:
+        move = ("update-ref", "-m", own_action(), "HEAD", new, old)
+        _despite_a_lock(lambda: self._repository.run(*move))
 
     def _journal(self, state: str) -> None:
         draft = self._repository.arrival_journal.with_suffix(".new")
-        draft.write_text(f"{self._head} {self._target} {state}")
+        entries = [f"{self._head} {self._target} {state}", *self._brought, ""]
+        draft.write_bytes(os.fsencode("\0".join(entries)))
         draft.replace(self._repository.arrival_journal)
 
     def _write_the_untouched(self) -> list[str]:
         """Gives the others. Removals come first: on some disks `a` and `A` are one file."""
         ordered = iter(sorted(self.changes, key=lambda path: self.changes[path].new is not None))
         contested = []
-        while batch := list(islice(ordered, _BATCH)):
-            for path, (old, new) in self._versions(batch).items():
-                try:
-                    if (found := self._on_disk(path)) != new:
-                        if found != old:
-                            raise Changed(path)
-                        self._put(path, old, new)
-                except (Changed, FileExistsError):
-                    contested.append(path)
+        with open(self._repository.arrival_journal, "ab", buffering=0) as journal:
+            while batch := list(islice(ordered, _BATCH)):
+                for path, (old, new) in versions(self._repository, self.changes, batch).items():
+                    try:
+                        self._bring(path, old, new)
+                        journal.write(os.fsencode(f"{path}\0"))
+                    except (Changed, FileExistsError):
+                        contested.append(path)
         return contested
 
+    def _bring(self, path: str, old: bytes | None, new: bytes | None) -> None:
+        """One that came before a crash may have been edited since, and is not merged again."""
+        found = on_disk(self._repository, path)
+        if found == old:
+            self._put(path, old, new)
+        elif path not in self._brought and (found != new or new is None):
+            # Where neither has it any more, each may have given it a new name.
+            raise Changed(path)
+
     def _merge(self, contested: list[str], raising: Raising) -> None:
-        from hivevault.sync.merging.files import merge_files
-
-        versions = self._versions(contested)
-        ours = {path: self._on_disk(path) for path in contested}
-        theirs = {path: new for path, (_, new) in versions.items()}
-        if None in ours.values():
-            ours |= {path: self._on_disk(path) for path in self._untracked_notes()}
-        if None in theirs.values():
-            added = (path for path, change in self.changes.items() if change.old is None)
-            theirs |= {path: self._on_disk(path) for path in added if path not in theirs}
-        base = {path: old for path, (old, _) in versions.items()}
-        on_disk = {path: data for path, data in theirs.items() if path not in ours} | ours
-        outcome = merge_files(*map(_present, (base, ours, theirs)))
-        # What is kept beside a file is there before that file changes.
-        files = dict(map(raising, outcome.conflicts)) | outcome.files
-        for path in sorted(files, key=lambda p: (files[p] is None, p in on_disk)):
-            if path in on_disk:
-                self._put(path, on_disk[path], files[path])
-            elif self._on_disk(path) is None:
-                self._put(path, None, files[path])
-        self.merged, self.conflicts = {*files, *contested}, outcome.conflicts
-
-    def _versions(self, paths: Iterable[str]) -> dict[str, tuple[bytes | None, bytes | None]]:
-        """Old and new. Links and submodules count as absent."""
-        changes = {path: self.changes[path] for path in paths}
-        data = objects.contents(self._repository, ((p, e) for p, c in changes.items() for e in c))
-        return {p: (data.get((p, c.old)), data.get((p, c.new))) for p, c in changes.items()}
-
-    def _on_disk(self, path: str) -> bytes | None:
-        file = self._repository.root / path
-        with suppress(FileNotFoundError):
-            return file.read_bytes() if file.is_file() and not file.is_symlink() else None
-        return None
+        steps, self.conflicts = plan(self._repository, self._head, self.changes, contested)
+        for path, data in map(raising, self.conflicts):
+            if on_disk(self._repository, path) is None:
+                self._put(path, None, data)
+            self.merged.add(path)
+        for step in steps:
+            self._put(*step)
+        self.merged |= {*contested, *(step.path for step in steps)}
 
     def _put(self, path: str, present: bytes | None, data: bytes | None) -> None:
         file, change = self._repository.root / path, self.changes.get(path, Change(None, None))
@@ -178,14 +173,11 @@ class Arrival:
             feed = os.fsencode("".join(f"{path}\0" for path in links))
             self._repository.run("checkout-index", "-z", "--stdin", feed=feed)
 
-    def _untracked_notes(self) -> list[str]:
-        listing = ("ls-files", "--others", "--exclude-standard", "-z", "--", "*.md")
-        paths = self._repository.run(*listing).split("\0")[:-1]
-        return [path for path in paths if path not in self.changes]
 
-
-def _present(side: dict[str, bytes | None]) -> dict[str, bytes]:
-    return {path: data for path, data in side.items() if data is not None}
+def _is_still_due(repository: Repository, head: str, target: str) -> bool:
+    """Not once it is over, or another program has pulled or gone to another branch."""
+    present = repository.head()
+    return present == head or repository.merge_base(present, target) == head
 
 
 def _despite_a_lock(act: Callable[[], object]) -> None:

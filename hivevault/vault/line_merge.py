@@ -1,13 +1,16 @@
 """Merges two edits of one text, line by line. No line that either wrote is left out."""
 
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+import re
+from collections import deque
+from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from merge3 import Merge3
 
-Lines = Sequence[str]
+from hivevault.vault.line_matching import LineMatcher, Lines
+
+_SAME_WORD = re.compile(r"\S?\w")
 _ITEM_MARKS = ("- ", "* ", "+ ", "|")
 
 
@@ -28,9 +31,9 @@ def merge_text(base: str | None, first: str, second: str) -> tuple[str, list[Cla
     """With the line ends of `second`. Without a `base`, what both have stands in for it."""
     one, two = _lines(first), _lines(second)
     merged, clashes = list[str](), list[Clash]()
-    for group in Merge3(
-        _shared(one, two) if base is None else _lines(base), one, two
-    ).merge_groups():
+    was = _shared(one, two) if base is None else _lines(base)
+    matcher: Any = LineMatcher
+    for group in Merge3(was, one, two, sequence_matcher=matcher).merge_groups():
         merged += _woven(*group[1:], clashes) if group[0] == "conflict" else group[1]
     is_open = merged and not (first.endswith("\n") or second.endswith("\n"))
     newline = "\r\n" if "\r\n" in second else "\n"
@@ -43,30 +46,27 @@ def _lines(text: str) -> list[str]:
 
 
 def _shared(one: Lines, two: Lines) -> list[str]:
-    blocks = SequenceMatcher(None, one, two).get_matching_blocks()
+    blocks = LineMatcher(None, one, two).get_matching_blocks()
     runs = (one[start : start + size] for start, _, size in blocks)
     return [line for run in runs if any(map(str.strip, run)) for line in run]
 
 
 def _woven(base: Lines, one: Lines, two: Lines, clashes: list[Clash]) -> Iterator[str]:
     """merge3 also calls it a conflict when two edits only touch."""
-    edits = sorted(
-        (edit.start, edit.end, side, edit.lines)
-        for side, lines in enumerate((one, two))
-        for edit in _edits(base, lines)
-    )
+    sides = enumerate(_edits(base, lines) for lines in (one, two))
+    edits = deque(sorted((e.start, e.end, side, e.lines) for side, made in sides for e in made))
     position = 0
     while edits:
         start, end, *_ = edits[0]
-        overlapping = [edits.pop(0)]
+        overlapping = [edits.popleft()]
         while edits and (edits[0][0] < end or edits[0][1] == start):
-            overlapping.append(edits.pop(0))
+            overlapping.append(edits.popleft())
             end = max(end, overlapping[-1][1])
         first, second = ([x for e in overlapping if e[2] == s for x in e[3]] for s in (0, 1))
         yield from base[position:start]
         position = end
-        if _is_within(first, second) or _is_within(second, first):
-            yield from max(first, second, key=lambda lines: len("\n".join(lines)))
+        if whole := [b for a, b in ((second, first), (first, second)) if _is_within(a, b)]:
+            yield from max(whole, key=lambda lines: len("\n".join(lines)))
             continue
         if len({side for begin, stop, side, lines in overlapping if lines and stop > begin}) > 1:
             clashes.append(Clash("\n".join(first), "\n".join(second)))
@@ -75,7 +75,7 @@ def _woven(base: Lines, one: Lines, two: Lines, clashes: list[Clash]) -> Iterato
 
 
 def _edits(base: Lines, lines: Lines) -> Iterator[_Edit]:
-    for action, start, end, at, to in SequenceMatcher(None, base, lines).get_opcodes():
+    for action, start, end, at, to in LineMatcher(None, base, lines).get_opcodes():
         if action == "replace" and end - start == to - at:
             yield from (_Edit(start + n, start + n + 1, [lines[at + n]]) for n in range(to - at))
         elif action != "equal":
@@ -93,8 +93,8 @@ def _is_within(lines: Lines, others: Lines) -> bool:
 
 
 def _goes_on(line: str, other: str) -> bool:
-    """`Pay 100` is no continuation of `Pay 10`."""
-    return other.startswith(line) and not other[len(line) : len(line) + 1].isalnum()
+    """`Pay 100` and `Pay 10.50` are no continuations of `Pay 10`."""
+    return other.startswith(line) and not _SAME_WORD.match(other, len(line))
 
 
 def _both(first: Lines, second: Lines) -> list[str]:

@@ -1,12 +1,18 @@
 """Two versions of notes and files, merged in memory."""
 
+import random
+from itertools import count, pairwise
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hivevault.sync.merging.files import merge_files
 from hivevault.sync.merging.notes import merge_note
+from hivevault.vault import line_merge
 from hivevault.vault.generated_part import marked
+from hivevault.vault.line_matching import LineMatcher
 from hivevault.vault.line_merge import merge_text
 
 TASK = "Hive/Tasks/A.md"
@@ -28,6 +34,25 @@ def note(properties, body="Do it.\n"):
         ("id: t", "id: t; checks: x", "id: t; checks: y", "id: t; checks:;   - y;   - x"),
         ("status: ideas", "status: ideas # soon", "status: ready", "status: ready; # soon"),
         ("status: ideas", "status: Ready", "status: ready", "status: Ready"),
+        ("l: [a] # why", "l: [a, b] # why", "l: [a, c] # why", "l:;   - a;   - c;   - b; # why"),
+        ("a: 1; # c", "a: 1; b: 1; # c", "a: 2; # c", "a: 2; # c; b: 1"),
+        ("a: 1; # c", "a: 1", "a: 2; # c", "a: 2"),
+        ("a: 1", "a: 1; # c", "a: 2; # c", "a: 2; # c"),
+        ("a: 1", "  a: 1 # c;   b: 1", "a: 2", "a: 2; # c; b: 1"),
+        (
+            "a: |;   # x; b: 1",
+            "a: |;   # x; # y; b: 1",
+            "a: |;   # z; b: 2",
+            "a: |;   # z; # y; b: 2",
+        ),
+        ('a: "x\u2028y"; b: 1', 'a: "x\u2028y"; b: 2', "a: z; b: 1", "a: z; b: 2"),
+        (
+            "a: &x 1; b: *x",
+            "a: &x 1; b: *x; c: 1",
+            "a: &x 1; b: *x; d: 1",
+            "a: &x 1; b: *x; c: 1; d: 1",
+        ),
+        ("a: &x 1", "a: &x 1; b: *x", "a: 2", "a: 2; b: 1"),
         ("a: 1", "# top; a: 1", "a: 2", "# top; a: 2"),
         ("a: 1", '{"a": 1, "b": {"c": 2}}', "a: 2", 'a: 2; b: {"c": 2}'),
         ("a: 1", "a: 1; id: t-ours", "a: 1; id: t-theirs", "a: 1; id: t-theirs"),
@@ -86,6 +111,7 @@ def test_a_proposal_that_was_approved_here_and_rejected_there_has_both_ticks():
         ("a\n", "a\n```\nb\n```\n", "a\n```\nc\n```\n", "a\n```\nb\n```\n```\nc\n```\n"),
         ("a\nb\n", "A\nb\n", "a\nB\n", "A\nB\n"),
         ("a\nb\nc\n", "a\nc\n", "a\nb, too\nc\n", "a\nb, too\nc\n"),
+        ("a\n", "a\n\n\n\n\n", "a\nb\n", "a\nb\n"),
         ("a\n", "a b\n", "a b c\n", "a b c\n"),
         ("a\n", "a\nb\n", "a\r\nc\r\n", "a\r\nb\r\nc\r\n"),
         ("Hi\n", "Hi\n\nMore?\n", "Hi\n\n> Hello\n", "Hi\n\n> Hello\n\nMore?\n"),
@@ -99,6 +125,7 @@ def test_text_merges_cleanly(base, first, second, merged):
 def test_two_rewordings_both_stay_and_are_a_clash():
     text, clashes = merge_text("Pay 1\n", "Pay 10\n", "Pay 100\n")
     assert (text, clashes) == ("Pay 10\nPay 100\n", [("Pay 10", "Pay 100")])
+    assert merge_text("Pay 1\n", "Pay 10\n", "Pay 10.50\n")[1] == [("Pay 10", "Pay 10.50")]
 
 
 LINES = st.lists(st.sampled_from(["", "a", "b", "c", "- d", "```", "> e"]), max_size=8)
@@ -131,7 +158,8 @@ def test_a_generated_part_never_clashes_and_what_is_typed_in_one_stays():
 
 def merged(base, ours, theirs):
     outcome = merge_files(*({p: t.encode() for p, t in s.items()} for s in (base, ours, theirs)))
-    files = {p: t.encode() for p, t in (theirs | ours).items()} | outcome.files
+    changed = {p: (theirs if ours.get(p) == base.get(p) else ours).get(p) for p in theirs | ours}
+    files = {p: text and text.encode() for p, text in changed.items()} | outcome.files
     return {p: data.decode() for p, data in files.items() if data is not None}, outcome.conflicts
 
 
@@ -173,3 +201,58 @@ def test_what_cannot_be_merged_is_kept_twice(path):
 def test_a_file_gives_way_to_a_folder_of_its_name():
     files, _ = merged({}, {"Plan": "Mine\n"}, {"Plan/a.md": "Theirs\n"})
     assert sorted(files.values()) == ["Mine\n", "Theirs\n"] and "Plan" not in files
+
+
+def test_two_files_that_get_one_name_keep_the_edits_to_both():
+    base = {"A.md": "All about the beans.\n", "B.md": "Nothing but peas here.\n"}
+    for ours, theirs in ("AB", "BA"):
+        sides = (
+            {"X.md": base[f"{moved}.md"], f"{edited}.md": f"{base[f'{edited}.md']}Edit {edited}\n"}
+            for moved, edited in ((ours, theirs), (theirs, ours))
+        )
+        files, _ = merged(base, *sides)
+        assert sorted(files.values()) == [f"{base[f'{name}.md']}Edit {name}\n" for name in "AB"]
+
+
+@given(LINES, LINES)
+def test_matched_lines_are_equal_and_in_order(one, two):
+    blocks = LineMatcher(None, one, two).get_matching_blocks()
+    assert all(one[x : x + size] == two[y : y + size] for x, y, size in blocks)
+    assert all(p.a + p.size <= q.a and p.b + p.size <= q.b for p, q in pairwise(blocks))
+
+
+def test_a_long_note_of_repeated_lines_merges_in_proportion_to_its_length(monkeypatch):
+    class Counted(str):
+        __hash__ = str.__hash__
+
+        def __eq__(self, other):
+            assert next(comparisons) < 200 * len(lines)
+            return str.__eq__(self, other)
+
+    comparisons, choose = count(), random.Random(0).choice
+    lines = [f"- [ ] Water bed {choose(range(150))}\n" for _ in range(20_000)]
+    ours, theirs = ["Top\n", *lines[:99], *lines[101:]], [*lines[:-99], lines[0], *lines[-99:]]
+    monkeypatch.setattr(line_merge, "_lines", lambda text: list(map(Counted, text.splitlines())))
+    text, clashes = merge_text(*map("".join, (lines, ours, theirs)))
+    assert (text, clashes) == ("".join(ours[:-99] + theirs[-100:]), [])
+
+
+SAMPLES = sorted((Path(__file__).parents[1] / "samples/notes").glob("*.md"))
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda file: file.stem)
+def test_a_note_as_people_save_it_changes_only_by_what_was_typed(sample):
+    was = sample.read_bytes().decode()
+    newline = "\r\n" if "\r\n" in was else "\n"
+    was += newline * (not was.endswith("\n"))
+    ours = was.replace(f"---{newline}", f"---{newline}mine: 1{newline}", 1)
+    text, conflict = merge_note(TASK, was, ours, f"{was}Theirs")
+    assert (text.rstrip(), bool(conflict)) == (f"{ours}Theirs", False)
+
+
+def test_an_edit_follows_a_note_whose_name_has_gone_to_another():
+    beans, peas = "All about the beans.\n", "Nothing but peas here.\n"
+    edited, moved = {"Untitled.md": beans + "More\n"}, {"Untitled.md": peas, "Beans.md": beans}
+    for sides in ((edited, moved), (moved, edited)):
+        expected = {"Untitled.md": peas, "Beans.md": beans + "More\n"}
+        assert merged({"Untitled.md": beans}, *sides) == (expected, [])

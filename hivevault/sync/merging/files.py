@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from hivevault import wording
 from hivevault.sync.merging.conflict import Conflict
 from hivevault.sync.merging.notes import merge_note
-from hivevault.sync.merging.renames import id_and_body, renames
+from hivevault.sync.merging.renames import id_and_body, whereabouts
 from hivevault.vault.indexing import MAX_RECORD_BYTES
 from hivevault.vault.layout import DIGESTS, Kind, kind_of
 from hivevault.vault.line_merge import merge_text
@@ -28,12 +28,8 @@ class Outcome:
     files: dict[str, bytes | None] = field(default_factory=dict)
     """None for one that goes. A file that is not named is as the side that changed it has it."""
     conflicts: list[Conflict] = field(default_factory=list)
-
-
-def name_clashes(ours: Collection[str], theirs: Collection[str]) -> dict[str, str]:
-    """Their path by ours, for new files that some device could not keep apart."""
-    names = {fold(path): path for path in theirs}
-    return {path: names[fold(path)] for path in ours if fold(path) in names}
+    moves: dict[str, str] = field(default_factory=dict)
+    """Where what we had under a name has gone, if not to that name."""
 
 
 def files_in_the_way(paths: Collection[str]) -> set[str]:
@@ -43,58 +39,70 @@ def files_in_the_way(paths: Collection[str]) -> set[str]:
 
 
 def merge_files(base: Files, ours: Files, theirs: Files) -> Outcome:
-    """`base` has the files that both changed. A side has what is left of them, and its new ones."""
+    """Three states of a part of the vault, which takes in wherever a file of it may have moved."""
     outcome = Outcome()
-    our_new, their_new = (sorted(side.keys() - base.keys()) for side in (ours, theirs))
-    our_moves, their_moves = (
-        renames({p: base[p] for p in base.keys() - side.keys()}, ((p, side[p]) for p in new))
-        for side, new in ((ours, our_new), (theirs, their_new))
-    )
-    clashes = name_clashes(our_new, their_new)
-    for path in sorted(base):
-        our_path, their_path = our_moves.get(path, path), their_moves.get(path, path)
-        if our_path not in ours or their_path not in theirs:
-            # An edit beats a delete.
-            side = ours if our_path in ours else theirs
-            outcome.files[path] = side.get(path)
+    our_places, their_places = whereabouts(base, ours), whereabouts(base, theirs)
+    our_new = sorted(ours.keys() - our_places.values())
+    their_new = theirs.keys() - their_places.values()
+    outcome.files |= {path: theirs[path] for path in their_new}
+    their_names = {fold(path): path for path in sorted(theirs.keys() - base.keys())}
+
+    def place_for(path: str, data: bytes) -> str:
+        """The remote's names stand, and some disks cannot tell `a` from `A`."""
+        is_taken = path in outcome.files or their_names.get(fold(path)) in outcome.files
+        return free_name(path, data, outcome.files) if is_taken else path
+
+    def is_named_by_us(path: str) -> bool:
+        return their_places.get(path, path) == path and (
+            path not in their_places or our_places.get(path, path) != path
+        )
+
+    for path in sorted(base, key=lambda path: (is_named_by_us(path), path)):
+        our_path, their_path = our_places.get(path, ""), their_places.get(path, "")
+        our, their = ours.get(our_path), theirs.get(their_path)
+        if our is None or their is None:
+            # An edit beats a delete, and so does a rename.
+            kept_path, kept = our_path or their_path, their if our is None else our
+            if kept is not None and (kept_path, kept) != (path, base[path]):
+                place = their_path or place_for(our_path, kept)
+                outcome.files[place] = kept
+                outcome.moves |= {our_path: place} if our_path else {}
             continue
-        place = our_path if their_path == path else their_path
-        outcome.files |= dict.fromkeys({path, our_path} - {*their_new})
-        if clashes.get(our_path) == their_path:
-            del clashes[our_path]
-        if place in clashes and place == our_path:
-            # We gave it a name that they gave to another file.
-            del clashes[place]
-            outcome.files[place] = theirs.get(place)
-            place = _free_name(place, base[path])
-        elif our_path in clashes:
-            del clashes[our_path]
-            outcome.files[our_path] = theirs.get(our_path)
-        conflict = _merge_file(outcome, place, base[path], ours[our_path], theirs[their_path])
+        place = place_for(our_path, our) if is_named_by_us(path) else their_path
+        outcome.moves[our_path] = place
+        conflict = _merge_file(outcome, place, base[path], our, their)
         if their_path != path and fold(our_path) not in (fold(path), fold(their_path)):
             conflict.other_name = our_path
         outcome.conflicts += [conflict] if conflict else []
-    for our_path, their_path in clashes.items():
-        _merge_new(outcome, our_path, ours[our_path], their_path, theirs[their_path])
-    for path in files_in_the_way(
-        {*our_new, *their_new, *(p for p in base if outcome.files.get(p))}
-    ):
-        data = outcome.files.get(path) or (ours if path in ours else theirs)[path]
-        outcome.files |= {path: None, _free_name(path, data): data}
+    for path in our_new:
+        rival = path if path in outcome.files else their_names.get(fold(path), "")
+        their = outcome.files.get(rival)
+        if their is None or not _are_one(rival, ours[path], their, is_new=rival in their_new):
+            rival = place_for(path, ours[path])
+            outcome.files[rival] = ours[path]
+        elif kind_of(rival) is not Kind.RECEIPT:  # Two of one name vouch for the same decision.
+            conflict = _merge_file(outcome, rival, None, ours[path], their)
+            outcome.conflicts += [conflict] if conflict else []
+        outcome.moves[path] = rival
+    for path in files_in_the_way(outcome.files):
+        data = outcome.files.pop(path) or b""
+        outcome.files[free_name(path, data, outcome.files)] = data
+    outcome.moves = {path: place for path, place in outcome.moves.items() if path != place}
+    outcome.files = {
+        path: data
+        for path, data in (dict.fromkeys([*ours, *theirs]) | outcome.files).items()
+        if (ours.get(path), theirs.get(path))
+        not in ((base.get(path), data), (data, base.get(path)), (data, data))
+    }
     return outcome
 
 
-def _merge_new(outcome: Outcome, our_path: str, ours: bytes, path: str, theirs: bytes) -> None:
+def _are_one(path: str, ours: bytes, theirs: bytes, *, is_new: bool) -> bool:
     """Two tasks of one title stay two. Two daily notes become one."""
-    theirs = outcome.files.get(path) or theirs
-    outcome.files |= {our_path: None, path: theirs}
+    if is_new and not path.startswith(_ONE_THING_A_NOTE):
+        return True
     (our_id, our_body), (their_id, their_body) = (id_and_body(path, d) for d in (ours, theirs))
-    is_same = our_id == their_id if our_id and their_id else our_body.split() == their_body.split()
-    if not is_same and path.startswith(_ONE_THING_A_NOTE):
-        outcome.files[_free_name(path, ours)] = ours
-    elif kind_of(path) is not Kind.RECEIPT:  # Two of one name vouch for the same decision.
-        conflict = _merge_file(outcome, path, None, ours, theirs)
-        outcome.conflicts += [conflict] if conflict else []
+    return our_id == their_id if our_id and their_id else our_body.split() == their_body.split()
 
 
 def _merge_file(
@@ -113,7 +121,7 @@ def _merge_file(
         if base is not None and (whole := _if_apart(was, our, their)) is not None:
             outcome.files[path] = whole.encode(errors="surrogateescape")
             return Conflict(path)
-    copy = _free_name(path, ours)
+    copy = free_name(path, ours, outcome.files)
     outcome.files |= {path: theirs, copy: ours}
     return Conflict(path, copy=copy)
 
@@ -131,7 +139,8 @@ def _text(path: str, data: bytes) -> str | None:
     return data.decode(errors="surrogateescape") if is_text else None
 
 
-def _free_name(path: str, data: bytes) -> str:
+def free_name(path: str, data: bytes, taken: Mapping[str, bytes | None]) -> str:
     """By its contents, so that it is the same when a merge is done again."""
     stem, extension = posixpath.splitext(path)
-    return f"{stem} (version {digest_of(data)[:6]}){extension}"
+    name = f"{stem} (version {digest_of(data)[:6]}){extension}"
+    return name if taken.get(name, data) == data else free_name(name, data, taken)

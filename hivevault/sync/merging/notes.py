@@ -13,12 +13,13 @@ def merge_note(path: str, base: str | None, ours: str, theirs: str) -> tuple[str
     """`base` is None where no earlier version is known."""
     conflict = Conflict(path)
     try:
-        return _by_property(conflict, base, ours, theirs), conflict
+        text = _by_property(conflict, base, ours, theirs)
     except Unreadable:
         # It has a problem as it is, and is not run until a person has mended that.
         conflict = Conflict(path)
-        text, conflict.passages = merge_text(base, theirs, ours)
-        return text, conflict
+        was, our, their = (text.removeprefix(document.BOM) for text in (base or "", ours, theirs))
+        text, conflict.passages = merge_text(None if base is None else was, their, our)
+    return document.BOM * ours.startswith(document.BOM) + text, conflict
 
 
 def _by_property(conflict: Conflict, base: str | None, ours: str, theirs: str) -> str:
@@ -37,7 +38,7 @@ def _by_property(conflict: Conflict, base: str | None, ours: str, theirs: str) -
     text = f"---\n{yaml}---\n{body}" if yaml or (our.closing and their.closing) else body
     text = text.replace("\r\n", "\n").replace("\n", "\r\n" if "\r\n" in ours else "\n")
     document.parse(text)
-    return document.BOM * ours.startswith(document.BOM) + text
+    return text
 
 
 def _parsed(text: str) -> document.Document:

@@ -1,8 +1,11 @@
 """Merges the properties of a note, each by its value, keeping how each was typed."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from hivevault.sync.merging.conflict import Rivals
@@ -14,15 +17,20 @@ from hivevault.vault.yaml12 import Entry, resolved
 
 # hivevault writes these together, and they are true only together.
 _STANDING = ("status", "verdict", "receipt", "waiting_on", "proposal", "delivered")
+_COMMENT = re.compile(r"#[^\r\n]*")
 
 
 class _Property(NamedTuple):
     key: str = ""
     text: str = ""
-    """Its lines, with the comments below it."""
     typed: Any = None
     value: Any = None
     comments: tuple[str, ...] = ()
+    """All of them, down to the next property."""
+    inside: tuple[str, ...] = ()
+    """The comments that are part of `text`."""
+    below: tuple[str, ...] = ()
+    """Lines that are blank or comments."""
 
 
 _ABSENT = _Property()
@@ -33,9 +41,13 @@ def merge_properties(
     kind: Kind | None, base: Document, ours: Document, theirs: Document
 ) -> tuple[str, dict[str, Rivals]]:
     """The YAML, with plain line ends. `kind` is None outside Hive/, where no value is safer."""
-    was, our, their = (_properties(kind or Kind.OTHER, side) for side in (base, ours, theirs))
+    # An alias holds only beside its anchor, which the other side may have changed or dropped.
+    expands = _anchored(ours) != _anchored(theirs)
+    was, our, their = (
+        _properties(kind or Kind.OTHER, side, expands=expands) for side in (base, ours, theirs)
+    )
     chosen, rivals = _standing(was, our, their) if kind is Kind.TASK else ({}, {})
-    lines = []
+    merged = {}
     for name in dict.fromkeys([*our, *their]):
         before, one, two = (side.get(name, _ABSENT) for side in (was, our, their))
         held = chosen.get(name) or _agreed(before, one, two) or _listed(before, one, two)
@@ -47,9 +59,32 @@ def merge_properties(
             is_theirs = is_settled or (kind is not None and is_safer(name, two.value, one.value))
             held, other = (two, one) if is_theirs else (one, two)
             rivals |= {} if is_settled else {held.key: Rivals(held.typed, other.typed)}
-        added = (c for c in (*one.comments, *two.comments) if c not in before.comments)
-        lines += [held.text, *(f"{c}\n" for c in dict.fromkeys(added) if c not in held.text)]
-    return "".join(lines), rivals
+        merged[name] = held
+    return "".join(_with_comments(merged, was, our, their)), rivals
+
+
+def _with_comments(
+    merged: _Properties, was: _Properties, our: _Properties, their: _Properties
+) -> Iterator[str]:
+    """They are counted over all properties, as a new one may come between a comment and its own."""
+    before, one, two = (
+        Counter(c for p in side.values() for c in p.comments) for side in (was, our, their)
+    )
+    owed = (one & two) | (one + two - (before | (one & two)))
+    owed -= Counter(c for held in merged.values() for c in held.inside)
+    for name, held in merged.items():
+        yield held.text
+        loose = [c for side in (our, their) for c in side.get(name, _ABSENT).comments]
+        for line in (*held.below, *loose):
+            comment = line.lstrip()
+            if not comment.startswith("#") or owed[comment] > 0:
+                owed[comment] -= 1
+                yield f"{line}\n"
+
+
+def _anchored(document: Document) -> list[tuple[Any, ...]]:
+    marked = ((e, [getattr(x, "anchor", None) for x in e.events]) for e in document.entries)
+    return [(entry.key, entry.value, anchors) for entry, anchors in marked if any(anchors)]
 
 
 def _standing(
@@ -76,7 +111,7 @@ def _standing(
 def _agreed(before: _Property, one: _Property, two: _Property) -> _Property | None:
     """An edit beats a delete."""
     if one.value == two.value:
-        return two if one.text == before.text or not (one.text or before.text) else one
+        return two if (one.text, one.below) == (before.text, before.below) else one
     for changed, other in ((one, two), (two, one)):
         if other.value == before.value:
             return changed
@@ -101,27 +136,31 @@ def _items(side: _Property) -> list[tuple[Any, Any]]:
     return [] if side.value is None else list(zip(clean, typed if is_alike else clean, strict=True))
 
 
-def _properties(kind: Kind, document: Document) -> dict[str, _Property]:
+def _properties(kind: Kind, document: Document, *, expands: bool) -> dict[str, _Property]:
     """What stands above the first one has the empty name."""
-    lines = document.yaml.replace("\r\n", "\n").split("\n")[:-1]
-    starts = [entry.line - 1 for entry in document.entries]
-    is_block = all(entry.events[0].start_mark.column == 0 for entry in document.entries)
-    above = lines[1 : starts[0] if starts else None]
-    found = {"": _Property(comments=tuple(x for x in above if x.lstrip().startswith("#")))}
-    found[""] = found[""]._replace(text="".join(f"{line}\n" for line in found[""].comments))
-    for entry, start, end in zip(document.entries, starts, [*starts[1:], len(lines)], strict=False):
+    source, entries = document.yaml, document.entries
+    starts = [*(entry.events[0].start_mark.index for entry in entries), len(source)]
+    is_block = all(source[start - 1] == "\n" for start in starts[:-1])
+    above = tuple(_COMMENT.findall(source, 0, starts[0]))
+    found = {
+        "": _Property(below=_lines(source[: starts[0]])[1:] if is_block else (), comments=above)
+    }
+    for entry, (start, end) in zip(entries, pairwise(starts), strict=True):
         typed, name = resolved(entry.value), schemas.property_name(entry.key)
-        text = "".join(f"{line}\n" for line in lines[start:end])
-        text = text if is_block else _spelled(entry.key, typed)
         name = name if name in schemas.rules(kind) and name not in found else entry.key
-        comments = editing.comments_in(document.yaml, entry, _offset(document.yaml, end))
-        comments = comments if is_block else []
-        found[name] = _Property(entry.key, text, typed, _value(kind, name, entry), tuple(comments))
+        own_end = source.index("\n", entry.end - 1) + 1
+        text, below = source[start:own_end].replace("\r\n", "\n"), _lines(source[own_end:end])
+        comments = inside = tuple(editing.comments_in(source, entry, end))
+        if not is_block or (expands and any(getattr(e, "anchor", None) for e in entry.events)):
+            text, below, inside = _spelled(entry.key, typed), (), ()
+        inside = inside[: len(inside) - sum("#" in line for line in below)]
+        value = _value(kind, name, entry)
+        found[name] = _Property(entry.key, text, typed, value, comments, inside, below)
     return found
 
 
-def _offset(text: str, line: int) -> int:
-    return len(text) - len(text.split("\n", line)[-1])
+def _lines(text: str) -> tuple[str, ...]:
+    return tuple(text.replace("\r\n", "\n").split("\n")[:-1])
 
 
 def _value(kind: Kind, name: str, entry: Entry) -> Any:

@@ -11,8 +11,27 @@ from hivevault.vault.schemas import property_name
 
 _IDS = ("id", "public_key")
 _LEAST_ALIKE = 0.5
+# So many words, nearly all still there, make it the same note however much it has grown.
+_TELLING_WORDS, _NEARLY_ALL = 10, 0.8
 # Comparing words takes a pass over each pair of notes.
 _MOST_PAIRS = 250_000
+
+
+def whereabouts(base: Mapping[str, bytes], side: Mapping[str, bytes]) -> dict[str, str]:
+    """Where `side` has each file of `base`. A name that was given up may be another's now."""
+    vacated = {path: data for path, data in base.items() if has_left(path, data, side.get(path))}
+    moves = renames(vacated, ((p, side[p]) for p in sorted(side) if p in vacated or p not in base))
+    return {path: path for path in (base.keys() & side.keys()) - {*moves.values()}} | moves
+
+
+def has_left(path: str, was: bytes, now: bytes | None) -> bool:
+    """Whether it is gone, or what has its name may be another note."""
+    if now is None or now == was:
+        return now is None
+    (old_id, old), (new_id, new) = id_and_body(path, was), id_and_body(path, now)
+    if old_id:
+        return old_id != new_id
+    return bool(words := words_of(old)) and _likeness(words, words_of(new)) < _LEAST_ALIKE
 
 
 def renames(gone: Mapping[str, bytes], new: Iterable[tuple[str, bytes]]) -> dict[str, str]:
@@ -55,8 +74,14 @@ def _alike(
 ) -> list[str]:
     """The most alike first. A note that had an id, and now has another or none, is another."""
     scored = (
-        (len(words & others) / len(words | others), path)
+        (_likeness(words, others), path)
         for path, (other_id, others) in prose.items()
         if words and note_id in (None, other_id)
     )
     return [path for score, path in sorted(scored, reverse=True) if score >= _LEAST_ALIKE]
+
+
+def _likeness(words: set[str], later: set[str]) -> float:
+    shared = len(words & later)
+    has_grown = shared >= max(_TELLING_WORDS, _NEARLY_ALL * len(words))
+    return max(shared / len(words | later), _LEAST_ALIKE * has_grown)

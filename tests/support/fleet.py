@@ -1,8 +1,10 @@
 """Several machines with real clones of one real bare remote."""
 
 import shutil
+import time
 from contextlib import contextmanager
 
+from tests.support import skew
 from tests.support.sandboxing import WORKS
 from tests.support.user import User, properties_of
 
@@ -66,6 +68,13 @@ class Fleet:
 
     def git(self, *arguments):
         return self.first.git(*arguments, cwd=self.remote, check=False)
+
+
+def set_clock(machine, hours):
+    """For git and for forked commands. Git's then stands still, as if all came in one second."""
+    date = f"{int(time.time()) + hours * 3600} +0000"
+    machine.env |= {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+    machine.env[skew.VARIABLE] = str(hours * 3600)
 
 
 def tree_of(machine):

@@ -1,0 +1,71 @@
+"""Whatever people do on several machines, they end with one vault that has all they typed."""
+
+import os
+import threading
+from itertools import count
+
+import pytest
+
+from tests.support.fleet import tree_of
+from tests.support.walk import Walk
+
+# For a longer search, such as `HIVEVAULT_TEST_WALKS=100:200`.
+SEEDS = range(*map(int, os.environ.get("HIVEVAULT_TEST_WALKS", "0:1").split(":")))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_walk_ends_with_identical_trees_and_every_typed_line(fleet, seed):
+    walk = Walk(fleet, seed)
+    for _ in range(100):
+        walk.step()
+    walk.finish()
+
+    assert walk.faults() == {}
+    history = fleet.git("rev-parse", "--branches")
+    for machine in fleet.machines:
+        machine.run("sync")
+        assert machine.git("rev-parse", "HEAD") == history
+        assert machine.git("status", "--porcelain") == ""
+        assert tree_of(machine) == tree_of(fleet.first)
+
+
+@pytest.mark.parametrize("by_rename", [False, True])
+def test_an_editor_saves_while_the_same_note_arrives(user, fleet, by_rename):
+    note = user.write("Diary.md", "Top\n\nEnd\n")
+    user.git("add", "-A")
+    user.git("commit", "-qm", "Diary")
+    user.run("sync")
+    phone, typed, is_over = fleet.phone(), [], threading.Event()
+
+    def keep_typing():
+        for number in count():
+            if is_over.wait(0.004):
+                return
+            typed.append(f"Typed {number}.")
+            if by_rename:
+                draft = user.write("../draft", f"{note.read_text()}{typed[-1]}\n")
+                draft.replace(note)
+            else:
+                with note.open("r+") as file:
+                    text = file.read()
+                    file.truncate(file.seek(0))
+                    file.write(f"{text}{typed[-1]}\n")
+
+    editor = threading.Thread(target=keep_typing)
+    editor.start()
+    try:
+        for number in range(5):
+            phone.edit(phone.vault / "Diary.md", "Top\n", f"Top\nSent {number}.\n")
+            phone.git("commit", "-qam", "vault backup")
+            phone.git("push", "-q")
+            user.run("sync", code=None)
+    finally:
+        is_over.set()
+        editor.join()
+    user.run("sync")
+
+    lines = note.read_text().splitlines()
+    assert sorted(line for line in lines if line.startswith("Typed")) == sorted(typed)
+    # An editor that renames can itself put an older text over one that has just arrived.
+    sent = [line for line in lines if line.startswith("Sent")]
+    assert len(sent) == (len(set(sent)) if by_rename else 5)

@@ -33,6 +33,7 @@ class Run(Record):
     options: Sequence[str] = ()
     target: str | None = None
     roots: Sequence[str] = ()
+    branch: str | None = None
     base: str | None = None
     commit: str | None = None
     interruptions: int = 0
@@ -52,6 +53,8 @@ class Run(Record):
     after: str | None = None
     needs_you: bool = False
     review_due: bool = False
+    sent_for_review: bool = False
+    reviews: str | None = None
     posted: bool = False
     rating: Literal["up", "down"] | None = None
     unrated_verdict: Verdict | None = None

@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 from hivevault import wording
-from hivevault.board import asks, cards, holds
-from hivevault.board.routing import reviewer_for, route
+from hivevault.board import asks, cards, holds, placing, reviewing, whereabouts
+from hivevault.board.routing import route
 from hivevault.board.steps import Rest, Rewrite, Start, Step, Wait, hand_over
 from hivevault.board.survey import Survey
 from hivevault.evaluation.evidence import missing_check_kinds
-from hivevault.records.agent import Agent
 from hivevault.records.project import Project
 from hivevault.records.task import Task
 from hivevault.vault import durations
@@ -23,13 +22,17 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
     if task.company:
         reason = "This version cannot honour a `company`, so it waits. Remove that property."
         return Wait(reason, awaits=start.proposal)
-    if survey.is_elsewhere(task.machine):
-        here = survey.hive.machine.name
-        return Wait(f"It runs only on {task.machine}, and this is {here}.", False, start.proposal)
-    if obstacle := _obstacle_in_loop_or_project(task, survey):
-        return Wait(obstacle, awaits=start.proposal)
-    if survey.is_stopped:
-        return replace(holds.STOPPED, awaits=start.proposal)
+    obstacle = _obstacle_in_loop_or_project(task, survey)
+    if not obstacle and (step := _review_of_sent_work(task, survey, start)):
+        return step
+    if wait := (
+        placing.pinned_elsewhere(task, survey)
+        or obstacle
+        or _lack_of_checkout(task, start, survey)
+        or (holds.STOPPED if survey.is_stopped else None)
+        or whereabouts.wait_for_holder(task, start, survey)
+    ):
+        return replace(wait, awaits=start.proposal)
     if start.role != "work":
         return start if start.role == "merge" else staffed(task, survey, start)
     if conflict := survey.unsettled.get(task.path):
@@ -51,9 +54,13 @@ def staffed(task: Task, survey: Survey, start: Start) -> Start | Wait | Rewrite:
         if isinstance(choice, Wait):
             return choice
         start = replace(start, agent=choice.agent, reasons=choice.reasons)
-    reviewer = _reviewer(task, survey, start)
+    reviewer = reviewing.reviewer_here(task, start.agent, survey)
     if isinstance(reviewer, Wait):
         return reviewer
+    if not reviewer and reviewing.machines_to_review(task, start.agent, survey):
+        if survey.fleet.trouble and not start.agent:
+            return placing.left_to_another(f"It is to be sent for review. {survey.fleet.trouble}")
+        start = replace(start, sends_for_review=True)
     agents = [agent for agent in (start.agent, reviewer) if agent]
     if agents and survey.doubt:
         return Wait(survey.doubt, False, is_a_hold=True)
@@ -72,32 +79,50 @@ def queue_position(task: Task, step: Step) -> tuple[int, bool, float, float, str
     return -cards.urgency(task.note), is_new, due, task.note.saved_at, task.path
 
 
-def _obstacle_in_loop_or_project(task: Task, survey: Survey) -> str | None:
+def _obstacle_in_loop_or_project(task: Task, survey: Survey) -> Wait | None:
     for name in ("loop", "project"):
         note = survey.linked(task, name)
         if note is None and getattr(task, name):
-            return f"Its {name}, {getattr(task, name)}, is not in the vault. Mend the link."
+            return Wait(f"Its {name}, {getattr(task, name)}, is not in the vault. Mend the link.")
         if note and (problems := survey.inspector.problems(note)):
-            return f"Its {name} has a problem: {problems[0]}"
-    if note := survey.linked(task, "project"):
-        project = Project.of(note)
-        if not project.repo and not project.checkout_on(survey.hive):
-            place = project.place_on(survey.hive) or "its `path`, which is not set"
-            return (
-                f"{project.title} has no git checkout at {place}. Mend {project.path}, or name one "
-                f"under [projects] in {survey.hive.machine.settings.file}."
-            )
+            return Wait(f"Its {name} has a problem: {problems[0]}")
     return None
 
 
-def _reviewer(task: Task, survey: Survey, start: Start) -> Agent | Wait | None:
-    if task.note.kind is not Kind.TASK or survey.rules(task).level != "high-assurance":
+def _lack_of_checkout(task: Task, start: Start, survey: Survey) -> Wait | None:
+    note = survey.linked(task, "project")
+    if note is None or (project := Project.of(note)).repo or project.checkout_on(survey.hive):
         return None
-    runs = survey.hive.runs_of(task.id, ["work"])
-    # If the worker's note has been renamed, any agent could be that one.
-    if start.agent is None and runs and survey.agent_of(runs[-1]) is None:
+    place = project.place_on(survey.hive) or "its `path`, which is not set"
+    reason = (
+        f"{project.title} has no git checkout at {place}. Mend {project.path}, or name one "
+        f"under [projects] in {survey.hive.machine.settings.file}."
+    )
+    agents = placing.candidates(task, survey) if start.role == "work" else []
+    return placing.lacking(reason, task, agents, survey)
+
+
+def _review_of_sent_work(task: Task, survey: Survey, start: Start) -> Step | None:
+    """It needs no checkout, and the task's `machine` says only where the work is done."""
+    sender = reviewing.sent_for_review(task, survey) if start.role == "check" else None
+    if sender is None:
         return None
-    return reviewer_for(survey, [*filter(None, [start.agent]), *survey.workers_of(task)])
+    if reviewing.reviewer_here(task, None, survey):
+        if survey.fleet.trouble:
+            return placing.left_to_another(f"Its work is on the remote. {survey.fleet.trouble}")
+        step = holds.STOPPED if survey.is_stopped else None
+        return step or staffed(task, survey, replace(start, reviews=sender))
+    if machines := reviewing.machines_to_review(task, None, survey):
+        return placing.left_to_another(
+            f"It is checked, and waits for its review on {placing.named(machines)}, which has to "
+            f"trust {sender.machine}. {placing.if_gone(machines[0])}"
+        )
+    if any(member.name == sender.machine for member in survey.fleet.others):
+        reason = (
+            "It was sent for review, and no machine can run a reviewer. See `hivevault doctor`."
+        )
+        return Wait(reason, is_for_another_machine=True)
+    return None
 
 
 def _loop_gate(task: Task, survey: Survey, start: Start) -> Step | None:

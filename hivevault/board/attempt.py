@@ -8,6 +8,7 @@ from typing import Any
 from hivevault.board.undertaking import Result, Undertaking
 from hivevault.errors import Refusal
 from hivevault.evaluation import answers, receipt
+from hivevault.evaluation.courier import Courier
 from hivevault.evaluation.deliverables import MAX_FILE_BYTES
 from hivevault.evaluation.gates import Gate
 from hivevault.evaluation.judging import Judge, Judgement
@@ -48,6 +49,12 @@ class Plan:
     carried: Path | None
     overlay: Mapping[str, Path | None]
     earlier: Predicate
+    courier: Courier | None = None
+    """Set where the review is on another machine than the work."""
+    delivered: Path | None = None
+    """Where the deliverables of work that was sent for review are."""
+    is_from_elsewhere: bool = False
+    """Whether another machine made the commit in `earlier`."""
 
     @property
     def agent(self) -> Agent | None:
@@ -92,7 +99,7 @@ class Attempt(Undertaking):
 
     def _result(self) -> Result:
         self._prepare()
-        judge = Judge(self.terms.rules, self._workspace, self.plan.reviewer)
+        judge = Judge(self.terms.rules, self._workspace, self.plan.reviewer or self.plan.courier)
         if failed := judge.before_work():
             if self.plan.agent:
                 raise Refusal(failed.finding)
@@ -167,8 +174,8 @@ class Attempt(Undertaking):
             if workspace.changes and not will_retry:
                 workspace.offer()
                 own["branch"] = workspace.plan.branch
-        if judgement.review and judgement.review.work and judgement.review.work.hold_up:
-            own["review_due"] = True
+        own["review_due"] = self._is_review_due(judgement) or None
+        own["sent_for_review"] = bool(judgement.review and judgement.review.parcel) or None
         issued = receipt.issue(terms, judgement, seen, self._keys)
         own |= {"verdict": judgement.verdict, "receipt": wikilink(title_of(issued.path))}
         closing = run_note.closing("finished", judgement.reason, self._work, summary, **own)
@@ -176,6 +183,13 @@ class Attempt(Undertaking):
         files = {p: d for file in delivered for p, d in stored_forms(asdict(file)).items()}
         notes = [*self._review_note(judgement), asdict(issued)]
         return Result(*closing, notes, terms.folder, files, will_retry)
+
+    def _is_review_due(self, judgement: Judgement) -> bool:
+        """Work that the remote did not take is offered to it once more, by a check."""
+        if (review := judgement.review) is None:
+            return False
+        is_held_up = bool(review.work and review.work.hold_up)
+        return is_held_up or bool(review.parcel) or (review.is_unsent and bool(self.plan.agent))
 
     def _commits(self) -> dict[str, Any]:
         if not isinstance(self._workspace, Checkout):

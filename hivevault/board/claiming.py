@@ -78,7 +78,9 @@ class Claimant:
         self._to_start.pop(path, None)
 
     def reconsider(self) -> None:
-        self._agenda.due.update(self._to_write, self._to_start, self._agenda.held)
+        self._agenda.due.update(self._to_write, self._to_start)
+        # A review on another machine waits for the remote, and wants no claim until then.
+        self._agenda.notice_everything(with_done=False)
 
     def notice_end_of_run(self, seconds: float) -> None:
         self._ends.append((time.time(), seconds))

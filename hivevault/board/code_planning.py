@@ -1,10 +1,12 @@
 """Says where a code task's checkout starts, and which branch its work is for."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from hivevault.board.survey import Survey
 from hivevault.evaluation.sealed import Predicate
 from hivevault.records.agent import Agent
+from hivevault.records.hive import Hive
 from hivevault.records.project import Project
 from hivevault.records.run import Run
 from hivevault.records.task import Task
@@ -25,14 +27,12 @@ def code_plan(
     note = survey.linked(task, "project")
     if note is None:
         return None
-    project, codes = Project.of(note), _code_of_dependencies(task, note.path, survey)
-    checkout = project.checkout_on(survey.hive)
-    identity = digest_of(str(checkout or project.repo).encode(errors="replace"))[:12]
+    project, codes = Project.of(note), [code for _, code in code_of_dependencies(task, survey)]
     builds_on = [name for code in codes for name in code["dependencies"]]
     builds_on += [code["branch"] for code in codes if code["commit"] != code["base"]]
     plan = CodePlan(
-        store=survey.hive.local / "projects" / f"{identity}.git",
-        checkout=checkout,
+        store=store_of(project, survey.hive),
+        checkout=project.checkout_on(survey.hive),
         address=project.repo,
         target=project.branch,
         setup=project.setup,
@@ -45,7 +45,9 @@ def code_plan(
     )
     if previous and previous.commit:
         plan = replace(plan, target=previous.target, roots=previous.roots, base=previous.base)
-        return replace(plan, resume=Commit(previous.commit, ""))
+        # The person may have fetched another machine's branch.
+        branch = (previous.machine != survey.hive.machine.name and previous.branch) or ""
+        return replace(plan, resume=Commit(previous.commit, branch))
     if code := earlier.get("code"):
         plan = replace(plan, target=code["target"], roots=code["roots"], base=code["base"])
         resume = Commit(code["commit"], code["branch"])
@@ -53,10 +55,16 @@ def code_plan(
     return plan
 
 
-def _code_of_dependencies(task: Task, project_path: str, survey: Survey) -> list[Predicate]:
-    codes = []
+def store_of(project: Project, hive: Hive) -> Path:
+    identity = digest_of(str(project.checkout_on(hive) or project.repo).encode(errors="replace"))
+    return hive.local / "projects" / f"{identity[:12]}.git"
+
+
+def code_of_dependencies(task: Task, survey: Survey) -> list[tuple[Task, Predicate]]:
+    """Those in the task's own project."""
+    own, found = survey.linked(task, "project"), []
     for dependency in survey.dependencies(task):
         project, finding = survey.linked(dependency, "project"), survey.finding(dependency)
-        if project and project.path == project_path and finding and finding.counts:
-            codes.append(finding.signed("code"))
-    return list(filter(None, codes))
+        if project and own and project.path == own.path and finding and finding.counts:
+            found.append((dependency, finding.signed("code")))
+    return [(dependency, code) for dependency, code in found if code]

@@ -75,7 +75,8 @@ def _take_up(task: Task, survey: Survey) -> Step:
     runs = survey.hive.runs_of(task.id)
     if runs and not (task.verdict or task.receipt or task.waiting_on):
         step = _carry_on(task, survey)
-        if isinstance(step, Start) or (isinstance(step, Wait) and step.is_a_hold):
+        is_waiting = isinstance(step, Wait) and (step.is_a_hold or step.is_for_another_machine)
+        if isinstance(step, Start) or is_waiting:
             return step
     return admit(task, survey, opening(task, runs, survey))
 
@@ -138,7 +139,7 @@ def _after_interruption(task: Task, run: Run, survey: Survey) -> Step:
 def _conclude(task: Task, runs: list[Run], survey: Survey) -> Step:
     run, finding = runs[-1], survey.finding(task)
     if finding and finding.is_from_stranger:
-        return Wait(finding.faults[0].text)
+        return Wait(finding.faults[0].text, is_for_another_machine=run.review_due)
     if finding is None or (finding.predicate and finding.signed("run")["id"] != run.id):
         return hand_over("Its last run has no receipt.", "Move it to ready to run it again.")
     worked = _work_judged_by(runs)

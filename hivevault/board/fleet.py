@@ -4,11 +4,34 @@ from functools import cached_property
 
 from hivevault.records.hive import Hive
 from hivevault.records.member import members
-from hivevault.records.run import Run
+from hivevault.records.run import ROLES, Run
 from hivevault.sync.claims import Claim, Claims
 from hivevault.sync.link import Link
+from hivevault.vault.layout import Kind
 
 _UNLINKED = "This machine does not sync yet. Run `hivevault sync`."
+
+
+def at_work(hive: Hive) -> list[Run]:
+    """The runs under way on any machine, by the records alone.
+
+    Only its own machine closes a run's note, so that of one that went silent says `running` on.
+    """
+    notes = sorted(hive.vault.index.with_status(Kind.RUN, "running"))
+    runs = (Run.of(note) for note in notes if not note.problems)
+    return [run for run in runs if not _is_left_behind(run, hive)]
+
+
+def _is_left_behind(run: Run, hive: Hive) -> bool:
+    if any(later.number > run.number for later in hive.runs_of(run.task_id, ROLES)):
+        return True
+    if not run.claim:
+        return False
+    owners = hive.owners_of(run.task_id)
+    if run.role in ("work", "check"):
+        return not any(n.problems or n.properties.get("status") == "working" for n in owners)
+    proposals = hive.vault.index.with_id(Kind.PROPOSAL, run.proposal_id or "")
+    return not owners or any(note.properties.get("status") != "pending" for note in proposals)
 
 
 class Fleet:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from hivevault.records.hive import Hive
-from hivevault.records.run import ROLES
+from hivevault.records.run import ROLES, Run
 from hivevault.vault.layout import Kind
 
 # A run that was cut off early leaves the files of one before it to go on from.
@@ -16,4 +16,8 @@ def runs_in_use(hive: Hive, tasks_under_way: Iterable[str]) -> set[str]:
     asked = (note.properties for note in index.with_status(Kind.PROPOSAL, "pending"))
     ids = {*tasks_under_way, *(note.properties.get("id") for note in waiting)}
     ids |= {proposal.get("task_id") for proposal in asked if proposal.get("kind") == "question"}
-    return {run.id for task_id in ids for run in hive.runs_of(task_id, ROLES)[-_LAST:]}
+    return {run.id for task_id in ids for run in _own_runs(hive, task_id)[-_LAST:]}
+
+
+def _own_runs(hive: Hive, task_id: str | None) -> list[Run]:
+    return [run for run in hive.runs_of(task_id, ROLES) if run.machine == hive.machine.name]

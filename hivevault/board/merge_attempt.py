@@ -31,7 +31,8 @@ class MergeAttempt(Attempt):
 
     def _merge(self, checkout: Checkout) -> Result:
         signed = self.plan.earlier["code"]
-        if signed["project"] != checkout.plan.store.stem:
+        # Another machine had another path. The commit's roots show that it is the same project.
+        if signed["project"] != checkout.plan.store.stem and not self.plan.is_from_elsewhere:
             raise Refusal(
                 "The project's path or repo has changed since the work. Have it checked again."
             )

@@ -6,6 +6,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from hivevault import wording
+from hivevault.board import placing
+from hivevault.board.fleet import at_work
 from hivevault.board.roster import Fit, Need, Tier
 from hivevault.board.steps import Wait
 from hivevault.board.survey import Survey
@@ -18,6 +20,7 @@ from hivevault.vault.links import links_in, name_in
 # A run in flight weighs as much as this gap between two rates of acceptance.
 _LOAD_WEIGHT = 0.3
 _MOST_NAMED = 3
+_NO_AGENT = Wait(f"No agent can take it. Add one to {Kind.AGENT}/ from Hive/Templates/Agent.md.")
 
 
 class Choice(NamedTuple):
@@ -29,18 +32,18 @@ def route(task: Task, survey: Survey, after: Run | None) -> Choice | Wait:
     """An assignee is never swapped for another, and work under way stays with its agent."""
     if task.assignee:
         note = survey.inspector.resolve(task.assignee, Kind.AGENT, task.note)
-        return _only(Agent.of(note), "It is the assignee.", survey) if note else _nobody([])
+        return _only(task, Agent.of(note), "It is the assignee.", survey) if note else _NO_AGENT
     note = survey.hive.vault.index.note(survey.agent_of(after) or "") if after else None
     if note and not survey.obstacle_for(Agent.of(note)):
-        return _only(Agent.of(note), "It did the work so far.", survey)
+        return _only(task, Agent.of(note), "It did the work so far.", survey)
     if len(workers := survey.roster.workers) == 1:
-        return _only(workers[0], "It is the only agent that takes unassigned work.", survey)
+        return _only(task, workers[0], "It is the only agent that takes unassigned work.", survey)
     passed: list[tuple[Agent, Wait]] = []
     for tier in survey.roster.tiers(_need(task, survey), survey.verifier):
         if choice := _best_in(tier, survey, passed):
             skipped = [f"{a.title} was passed over: {w.reason}" for a, w in passed[:_MOST_NAMED]]
             return choice._replace(reasons=[*choice.reasons, *skipped])
-    return _nobody(passed)
+    return _nobody(task, passed, survey) if passed else _NO_AGENT
 
 
 def reviewer_for(survey: Survey, workers: Sequence[Agent]) -> Agent | Wait | None:
@@ -59,17 +62,15 @@ def reviewer_for(survey: Survey, workers: Sequence[Agent]) -> Agent | Wait | Non
     return None
 
 
-def _only(agent: Agent, reason: str, survey: Survey) -> Choice | Wait:
+def _only(task: Task, agent: Agent, reason: str, survey: Survey) -> Choice | Wait:
     wait = _hindrance(agent, survey)
-    return _nobody([(agent, wait)]) if wait else Choice(agent, [reason])
+    return _nobody(task, [(agent, wait)], survey) if wait else Choice(agent, [reason])
 
 
 def _best_in(tier: Tier, survey: Survey, passed: list[tuple[Agent, Wait]]) -> Choice | None:
     """They come in order of record, so none after the first idle one can do better."""
-    running = survey.hive.vault.index.with_status(Kind.RUN, "running")
-    load = Counter(
-        name_in(link[2:-2]) for run in running for link in links_in(run.properties, "agent")
-    )
+    running = (run for run in at_work(survey.hive) if not survey.fleet.has_lapsed(run))
+    load = Counter(name_in(run.agent[2:-2]) for run in running if run.agent)
     able = []
     for agent, fit in tier:
         if wait := _hindrance(agent, survey):
@@ -116,16 +117,13 @@ def _hindrance(agent: Agent, survey: Survey) -> Wait | None:
     return Wait(obstacle) if obstacle else survey.hold_on(agent)
 
 
-def _nobody(passed: Sequence[tuple[Agent, Wait]]) -> Wait:
-    if not passed:
-        return Wait(f"No agent can take it. Add one to {Kind.AGENT}/ from Hive/Templates/Agent.md.")
+def _nobody(task: Task, passed: Sequence[tuple[Agent, Wait]], survey: Survey) -> Wait:
     if held := [wait for _, wait in passed if wait.is_a_hold]:
         return _soonest(held)
     obstacles = [f"{agent.title} cannot run: {wait.reason}" for agent, wait in passed[:_MOST_NAMED]]
     more = len(passed) - len(obstacles)
-    return Wait(
-        " ".join(obstacles) + (f" Nor can {wording.counted(more, 'other')}." if more else "")
-    )
+    reason = " ".join(obstacles) + (f" Nor can {wording.counted(more, 'other')}." if more else "")
+    return placing.lacking(reason, task, (agent for agent, _ in passed), survey)
 
 
 def _soonest(holds: Sequence[Wait]) -> Wait:

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from hivevault.board import briefing, rechecking
+from hivevault.board import briefing, rechecking, whereabouts
 from hivevault.board.attempt import Attempt, Plan
 from hivevault.board.code_planning import code_plan
 from hivevault.board.merge_attempt import MergeAttempt
+from hivevault.board.review_attempt import ReviewAttempt
 from hivevault.board.steps import Start
 from hivevault.board.survey import Survey
+from hivevault.evaluation.courier import Courier
 from hivevault.evaluation.receipt import Terms
 from hivevault.evaluation.rules import snapshot
 from hivevault.host.sandbox.base import Sandbox
@@ -23,6 +25,7 @@ from hivevault.runs.folders import RunFolder
 from hivevault.runs.funding import Payer
 from hivevault.runs.recollection import Recollection
 from hivevault.runs.turn import Turn
+from hivevault.sync.link import Link
 from hivevault.vault.inert import inert_line
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import name_with_id, new_id
@@ -32,7 +35,8 @@ def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt
     """The run's note comes before the task's: after a crash, a `working` task has its run."""
     hive, task_id, run_id = survey.hive, task.id or new_id("t"), new_id("r")
     body, folder = hive.vault.body(task.note), _deliverables_folder(task, task_id, survey)
-    plan = _plan(task, start, RunFolder(hive.local, run_id, task_id), folder, survey)
+    place = RunFolder(hive.local, run_id, task_id)
+    plan = (_review_plan if start.reviews else _plan)(task, start, place, folder, survey)
     own = {
         "role": None if start.role == "work" else start.role,
         "agent": start.agent and start.agent.mention,
@@ -40,6 +44,7 @@ def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt
         "attempt": start.attempt,
         "interruptions": start.interruptions or None,
         "after": start.after and start.after.id,
+        "reviews": start.reviews and start.reviews.id,
         "proposal_id": start.proposal and start.proposal.id,
         **brief_marks(body),
         "routing": inert_line(" ".join(start.reasons), 600) or None,
@@ -50,7 +55,8 @@ def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt
     run = record_start(task, changes, payer, run_id, own, plan.turns, plan.brief, survey)
     loop, project = (snapshot(survey.linked(task, name)) for name in ("loop", "project"))
     terms = Terms(task, body, survey.rules(task), loop, project, run, plan.brief.text, folder)
-    return (MergeAttempt if start.role == "merge" else Attempt)(hive, sandbox, terms, plan)
+    kind = ReviewAttempt if start.reviews else MergeAttempt if start.role == "merge" else Attempt
+    return kind(hive, sandbox, terms, plan)
 
 
 def record_start(
@@ -100,26 +106,59 @@ def _plan(task: Task, start: Start, place: RunFolder, folder: str, survey: Surve
     previous = _last_to_have_begun(task, start.after, survey) or _last_with_files(
         task, start, survey
     )
+    if start.agent and previous and whereabouts.is_out_of_reach(task, previous, survey):
+        previous, earlier = None, {}
     before = own_folder(previous, start.agent, survey)
-    brief, worker, reviewer = briefing.compose(task, start, survey), None, None
+    brief, worker = briefing.compose(task, start, survey), None
     if start.agent:
         worker = cast(hive, place, start.agent, "work", task.title, brief, rules.timeout_seconds)
         worker = replace(worker, resumes=before.path if before else None)
-    if agent := start.reviewer:
-        asked = briefing.for_review(task, agent, survey)
-        reviewer = cast(hive, place, agent, "review", task.title, asked, rules.timeout_seconds)
+    code = earlier.get("code")
+    maker = whereabouts.maker_of(task, code["commit"], survey) if code else hive.machine.name
     # The person may have edited a deliverable before asking for changes to it.
     is_from_vault = not start.agent or (earlier.get("folder") and not task.project)
     return Plan(
         worker=worker,
         workers=[*filter(None, [start.agent]), *survey.workers_of(task)],
         brief=brief,
-        reviewer=reviewer,
+        reviewer=_reviewer(task, start, place, survey),
         code=code_plan(task, start.agent, place.path.name, previous, earlier, survey),
         carried=before.submitted if before else None,
         overlay=rechecking.overlay(hive.root / folder, rules, earlier) if is_from_vault else {},
         earlier=earlier,
+        courier=_courier(survey) if start.sends_for_review else None,
+        is_from_elsewhere=maker != hive.machine.name,
     )
+
+
+def _review_plan(task: Task, start: Start, place: RunFolder, folder: str, survey: Survey) -> Plan:
+    """All that it is to see of the work comes from the worker's machine."""
+    finding = start.reviews and survey.verifier.of_run(task, start.reviews.id)
+    assert finding
+    return Plan(
+        worker=None,
+        workers=survey.workers_of(task),
+        brief=Brief([]),
+        reviewer=_reviewer(task, start, place, survey),
+        code=None,
+        carried=None,
+        overlay={},
+        earlier=survey.verifier.whole(finding),
+        courier=_courier(survey),
+        delivered=survey.hive.root / folder,
+    )
+
+
+def _reviewer(task: Task, start: Start, place: RunFolder, survey: Survey) -> Turn | None:
+    if (agent := start.reviewer) is None:
+        return None
+    asked, timeout = briefing.for_review(task, agent, survey), survey.rules(task).timeout_seconds
+    return cast(survey.hive, place, agent, "review", task.title, asked, timeout)
+
+
+def _courier(survey: Survey) -> Courier | None:
+    link = Link.kept_in(survey.hive.local)
+    return Courier(survey.hive, link) if link else None
 
 
 def _last_to_have_begun(task: Task, run: Run | None, survey: Survey) -> Run | None:
@@ -134,11 +173,12 @@ def _last_to_have_begun(task: Task, run: Run | None, survey: Survey) -> Run | No
 
 
 def _last_with_files(task: Task, start: Start, survey: Survey) -> Run | None:
-    """Checks may need more than the deliverables. Code with a receipt is taken from its branch."""
-    runs = survey.hive.runs_of(task.id) if start.role == "check" else []
+    """Checks may need more than the deliverables."""
+    if start.role != "check":
+        return None
     if task.project:
-        last = next((run for run in reversed(runs) if run.commit), None)
-        return last if last and last.status in ("blocked", "suspended") else None
+        return whereabouts.run_to_check(task, survey)
+    runs = [run for run in survey.hive.runs_of(task.id) if not run.reviews]
     folders = {run: RunFolder(survey.hive.local, run.id, run.task_id) for run in reversed(runs)}
     return next((run for run, folder in folders.items() if folder.submitted.is_dir()), None)
 

@@ -47,6 +47,7 @@ class Wait:
     ends_with_a_run: bool = False
     for_tasks: Sequence[str] = ()
     """The paths of the dependencies that it waits for."""
+    is_for_another_machine: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,17 @@ class Start:
     changes_asked: str = ""
     """What the person added to a task that had a result, before they made it ready again."""
     reviewer: Agent | None = None
+    sends_for_review: bool = False
+    """Whether only another machine has a reviewer."""
+    reviews: Run | None = None
+    """The run that sent work for review, if that review is all that is to be done."""
     reasons: Sequence[str] = ()
     """Why this agent."""
 
     @property
     def reason(self) -> str:
+        if self.reviews and self.reviewer:
+            return f"It is to be reviewed by {self.reviewer.title}."
         if self.agent is None:
             return "It is to be merged." if self.role == "merge" else "It is to be checked."
         again = f", attempt {self.attempt}" if self.attempt > 1 else ""

@@ -30,7 +30,10 @@ def of(hive: Hive, agent_name: str, verifier: Verifier) -> TrackRecord:
         for task_id in {run.task_id for run in runs if run.role == "work"}:
             for finding in map(verifier.alone, hive.receipts_of(task_id)):
                 if finding.predicate and not finding.faults:
-                    verdicts[finding.signed("run")["id"]] = finding.signed("verdict")
+                    run = finding.signed("run")
+                    # Work that was sent for review is judged by the receipt of that review.
+                    verdict = None if "parcel" in run else finding.signed("verdict")
+                    verdicts[run.get("reviews", run)["id"]] = verdict
         told = [verdicts[run.id] for run in runs if verdicts.get(run.id) in _TELLING]
         return told.count("accepted"), len(told)
 

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 from hivevault import wording
 from hivevault.evaluation import answers, claims, deliverables, evidence, protection, tampering
+from hivevault.evaluation.courier import Courier
 from hivevault.evaluation.deliverables import Deliverable
 from hivevault.evaluation.gates import Gate
 from hivevault.evaluation.protection import Protection
 from hivevault.evaluation.review import Review, review
 from hivevault.evaluation.rules import Rules
-from hivevault.evaluation.trials import Bench, Purpose, Trial
+from hivevault.evaluation.sealed import Predicate
+from hivevault.evaluation.trials import Bench, CheckResult, Purpose, Trial
 from hivevault.host import trees
 from hivevault.records.task import Verdict
 from hivevault.runs.brief import Section
 from hivevault.runs.checkout import Checkout
-from hivevault.runs.turn import Turn, Work
-from hivevault.runs.workspace import Unusable, Workspace
+from hivevault.runs.turn import Excerpt, Turn, Work
+from hivevault.runs.workspace import Patches, Unusable, Workspace
 from hivevault.vault import markdown
 
 MAX_DIFF = 60_000
@@ -63,7 +65,9 @@ class Judgement:
 
 
 class Judge:
-    def __init__(self, rules: Rules, workspace: Workspace, reviewer: Turn | None = None) -> None:
+    def __init__(
+        self, rules: Rules, workspace: Workspace, reviewer: Turn | Courier | None = None
+    ) -> None:
         self.judgement = Judgement()
         self.added: list[Section] = []
         """What the person added while the agent worked. The reviewer gets it too."""
@@ -127,6 +131,16 @@ class Judge:
         if self._passes(self._checks(with_protection=False)) and compare_tests:
             self._passes(self._tests())
         return self.judgement
+
+    def judge_sent(self, signed: Predicate, seen: Sequence[Section]) -> Judgement:
+        """The gates that are left after those that another machine has `signed`."""
+        found = self.judgement
+        found.files = [Deliverable(**file) for file in signed["deliverables"]]
+        found.after = Trial(list(map(_as_signed, signed["checks"])))
+        found.gates = [Gate(**gate) for gate in signed["gates"] if gate["kind"] != "reviewer"]
+        if self._passes(self._reviewed(seen, {})):
+            self._passes(self._approval())
+        return found
 
     def _begin_baseline(self) -> None:
         """A project's baseline runs while the agent works, and so costs no waiting."""
@@ -259,7 +273,15 @@ class Judge:
         seen += _quoted(contents)
         contents |= dict.fromkeys(self._files_with_secrets())
         seen.append(Section("What the worker said", data=answer, why=_TO_REVIEW))
-        found.review = review(self._reviewer, self._bench, seen, contents)
+        yield from self._reviewed(seen, contents)
+
+    def _reviewed(self, seen: Sequence[Section], patches: Patches) -> Iterator[Gate]:
+        found = self.judgement
+        if isinstance(self._reviewer, Courier):
+            delivered = [file.name for file in found.files]
+            found.review = self._reviewer.send(self._workspace, seen, patches, delivered)
+        else:
+            found.review = review(self._reviewer, self._bench, seen, patches)
         yield found.review.gate
 
     def _files_with_secrets(self) -> Iterator[str]:
@@ -278,6 +300,11 @@ class Judge:
     @property
     def _has_commit(self) -> bool:
         return isinstance(self._workspace, Checkout) and bool(self._workspace.changes)
+
+
+def _as_signed(check: Predicate) -> CheckResult:
+    result = Excerpt(**{each.name: check[each.name] for each in fields(Excerpt)})
+    return CheckResult(check["purpose"], check["command"], result)
 
 
 def _quoted(contents: dict[str, bytes | None]) -> Iterator[Section]:

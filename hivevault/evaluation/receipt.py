@@ -52,15 +52,14 @@ def issue(terms: Terms, judgement: Judgement, seen: Mapping[str, Any], keys: Key
     run, rules, review = terms.run, terms.rules, judgement.review
     brief = f"{terms.task.title}\n\n{terms.body}".strip()
     baseline = judgement.before.checks if judgement.before else []
+    sent = {"parcel": review.parcel} if review and review.parcel else {}
     predicate = {
-        "verdict": judgement.verdict,
-        "reason": judgement.reason,
-        "agent_can_mend": judgement.agent_can_mend,
+        **_outcome(judgement),
         "level": rules.level,
         "override": False,
         "proposal": None,
         "task": {"id": run.task_id, "title": terms.task.title},
-        "run": {"id": run.id, "role": run.role, "started": run.started, "sandbox": seen["sandbox"]},
+        "run": _run_entry(run, seen["sandbox"]) | sent,
         "attempts": [run.attempt, rules.max_attempts],
         "agent": seen["agent"],
         "brief": {"text": wording.clipped(brief, MAX_ANSWER), "sha256": _digest(brief)},
@@ -75,10 +74,36 @@ def issue(terms: Terms, judgement: Judgement, seen: Mapping[str, Any], keys: Key
         "code": seen["code"],
         "checks": [_check_entry(check, rules) for check in judgement.after.results],
         "baseline": [{**_check_entry(check, rules), "output": ""} for check in baseline],
-        "gates": [asdict(gate) for gate in judgement.gates],
-        "review": review.reply if review else None,
         "protected_diff": judgement.protected_diff,
     }
+    return _sealed_by_run(predicate, terms, keys)
+
+
+def countersign(
+    signed: Predicate, terms: Terms, judgement: Judgement, sandbox: str, keys: Keys
+) -> Receipt:
+    """A review's outcome, on exactly the output and checks that another machine has `signed`."""
+    reviewed = {**signed["run"], "machine": signed["properties"]["machine"]}
+    run = _run_entry(terms.run, sandbox) | {"reviews": reviewed}
+    return _sealed_by_run({**signed, **_outcome(judgement), "run": run}, terms, keys)
+
+
+def _outcome(judgement: Judgement) -> dict[str, Any]:
+    return {
+        "verdict": judgement.verdict,
+        "reason": judgement.reason,
+        "agent_can_mend": judgement.agent_can_mend,
+        "gates": [asdict(gate) for gate in judgement.gates],
+        "review": judgement.review.reply if judgement.review else None,
+    }
+
+
+def _run_entry(run: Run, sandbox: str) -> dict[str, Any]:
+    return {"id": run.id, "role": run.role, "started": run.started, "sandbox": sandbox}
+
+
+def _sealed_by_run(predicate: Predicate, terms: Terms, keys: Keys) -> Receipt:
+    run = terms.run
     agent = titled(run.agent) if run.agent else None
     links = {"task": terms.task.link, "run": wikilink(run.title), "agent": agent}
     own = {"machine": run.machine, "number": run.number, "attempt": run.attempt}

@@ -46,9 +46,14 @@ def diff_callout(diff: str) -> str:
 
 
 def _circumstances(signed: Predicate) -> str:
-    sandbox, agent = signed["run"]["sandbox"], signed["agent"]
-    confined = "**without a sandbox**" if sandbox == "none" else f"in a {sandbox} sandbox"
-    if signed["run"]["role"] == "check":
+    run, agent = signed["run"], signed["agent"]
+    confined = (
+        "**without a sandbox**" if run["sandbox"] == "none" else f"in a {run['sandbox']} sandbox"
+    )
+    if reviewed := run.get("reviews"):
+        before = _circumstances(signed | {"run": reviewed})
+        return f"{before} That was on {quoted(reviewed['machine'])}. It was reviewed {confined}."
+    if run["role"] == "check":
         return f"No agent worked: what there is was checked {confined}."
     took, attempt = (
         wording.duration(agent["seconds"]),

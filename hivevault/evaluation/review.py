@@ -29,6 +29,10 @@ class Review:
     started: str = ""
     work: Work | None = None
     reply: dict[str, Any] | None = None
+    parcel: dict[str, str] | None = None
+    """The commit and the digest of what was sent to another machine in its place."""
+    is_unsent: bool = False
+    """Whether the remote did not take that."""
 
 
 def review(

@@ -81,6 +81,11 @@ class Verifier:
             faults.insert(0, Fault("contract", cause))
         return Finding(finding.receipt, finding.predicate, finding.faults + faults)
 
+    def of_run(self, task: Task, run_id: str) -> Finding | None:
+        """The receipt that a run left, if it is intact and its signer is trusted."""
+        findings = map(self.alone, self._hive.receipts_of(task.id))
+        return next((f for f in findings if not f.faults and f.signed("run")["id"] == run_id), None)
+
     def _contract_faults(self, predicate: Predicate, task: Task) -> list[Fault]:
         signed, present = predicate["contract"], task.contract
         changed = [n for n in sorted({*signed, *present}) if signed.get(n) != present.get(n)]

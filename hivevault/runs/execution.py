@@ -83,6 +83,14 @@ class Execution:
     def in_background(self, job: Callable[[], T]) -> "Future[T]":
         return self._background.submit(job)
 
+    @property
+    def is_stopped(self) -> bool:
+        return self._stop.is_set()
+
+    def raise_if_stopped(self) -> None:
+        if self.is_stopped:
+            raise processes.Stopped
+
     def close(self) -> None:
         """Ends what still runs in the background, whose result nobody needs any more."""
         self._stop.set()
@@ -238,8 +246,7 @@ class Execution:
         recollection.keep(transcript.context.home, paths, self.folder.path)
 
     def _log_for(self, job: Job, heading: str) -> BinaryIO:
-        if self._stop.is_set():
-            raise processes.Stopped
+        self.raise_if_stopped()
         if any(len(word) > 100_000 for word in job.argv):
             raise Refusal("The command is over the limit of 100,000 characters. Use a script.")
         log = self.folder.log.open("ab", buffering=0)

@@ -30,11 +30,10 @@ class Tips(NamedTuple):
 class Remote:
     def __init__(self, repository: Repository, link: Link, prefix: str, patience: Patience) -> None:
         self.link = link
-        self.refs = f"{prefix.rstrip('/')}/{link.remote_branch}"
-        """Where this vault's own refs are on the remote."""
+        self.refs = own_refs(link, prefix)
         self._repository = repository
         self._git = repository.with_variables(**NO_PROMPTS)
-        self._patience = patience
+        self.patience = patience
 
     def fetch(self) -> Tips:
         remote, branch, theirs = self.link
@@ -54,7 +53,7 @@ class Remote:
     def download(self, *refspecs: str) -> None:
         options = ("-q", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc")
         try:
-            self._git.run("fetch", *options, self.link.remote, *refspecs, patience=self._patience)
+            self._git.run("fetch", *options, self.link.remote, *refspecs, patience=self.patience)
         except GitBusy:
             raise
         except GitError as error:
@@ -69,9 +68,14 @@ class Remote:
             *(f"--force-with-lease={names[name]}:{old}" for name, (old, _) in refs.items()),
             *(self.link.remote, f"{tip}:refs/heads/{self.link.remote_branch}"),
             *(f"{new}:{names[name]}" for name, (_, new) in refs.items()),
-            patience=self._patience,
+            patience=self.patience,
             with_hooks=True,
         )
+
+
+def own_refs(link: Link, prefix: str) -> str:
+    """Where this vault's own refs are on the remote."""
+    return f"{prefix.rstrip('/')}/{link.remote_branch}"
 
 
 def with_upstream(repository: Repository, link: Link) -> Link:

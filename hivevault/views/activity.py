@@ -3,12 +3,11 @@
 import os
 
 from hivevault import wording
-from hivevault.board import cards
+from hivevault.board import cards, fleet
 from hivevault.board.survey import Survey
 from hivevault.records.hive import Hive
-from hivevault.records.run import Run
 from hivevault.records.task import Task
-from hivevault.vault.layout import Kind
+from hivevault.vault.layout import Kind, kind_of
 from hivevault.vault.links import links_in, target_of
 from hivevault.vault.names import title_of
 from hivevault.vault.note import Note
@@ -40,13 +39,12 @@ def needing_you(survey: Survey) -> Listing:
 
 
 def running(survey: Survey) -> Listing:
-    index = survey.hive.vault.index
-    notes = index.first_with_status(Kind.RUN, "running", MOST_LOOKED_AT)
-    runs = sorted((Run.of(note) for note in notes if not note.problems), key=lambda r: r.started)
+    runs = sorted(fleet.at_work(survey.hive), key=lambda run: run.started)
     items = []
     for run in runs[:MOST_LISTED]:
         who = title_of(target_of(run.agent)) if run.agent else "hivevault"
-        text = f"{who} {_DOING.get(run.role, 'works on it')} on {run.machine}"
+        doing = "has it reviewed" if run.reviews else _DOING.get(run.role, "works on it")
+        text = f"{who} {doing} on {run.machine}"
         text += f", attempt {run.attempt}" if run.attempt > 1 else ""
         text += f", since {as_recorded(run.started)}" if run.started else ""
         items.append(about(run.note, survey.hive)._replace(text=text, links=[("run", run.path)]))
@@ -132,5 +130,17 @@ def _proposal(note: Note, hive: Hive) -> Item:
     if properties.get("kind") == "resume":
         text = f"It failed on {properties.get('machine')}, and its tasks wait. Try them again?"
         return Item(note.title.removesuffix(f" {properties.get('id')}"), None, text, links)
+    if properties.get("kind") == "conflict":
+        return _conflict(note, hive)._replace(links=links)
     text = _TO_DECIDE.get(properties.get("kind", ""), "Its proposal awaits your decision.")
     return about(note, hive)._replace(text=text, links=links)
+
+
+def _conflict(proposal: Note, hive: Hive) -> Item:
+    """Only a task is linked here: another file may be on one machine and not on the next."""
+    path = proposal.properties.get("about", "")
+    text = "It was changed in two places at once, and both versions are kept."
+    if task := kind_of(path) is Kind.TASK and hive.vault.index.note(path):
+        waits = " It does not start until you settle that."
+        return Item(task.title, path, text + waits * bool(proposal.properties.get("holds_work")))
+    return Item(path or proposal.title, None, text)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread
 
+from hivevault.board import reviewing
 from hivevault.board.fleet import Fleet
 from hivevault.board.news import News
 from hivevault.daemon.committer import Committer
@@ -18,6 +19,7 @@ from hivevault.sync.exchange import Exchange, Offer, Summary
 from hivevault.sync.git import GitBusy
 from hivevault.sync.leaks import Scanner
 from hivevault.sync.link import Link
+from hivevault.sync.post import Post
 from hivevault.sync.receiving import Arrival
 from hivevault.sync.remote import Remote, Unreachable
 from hivevault.sync.repository import Repository
@@ -161,10 +163,14 @@ class Syncer:
             lambda: patience if time.monotonic() < self._give_up_at else 0,
         )
         exchange = Exchange(self._repository, remote, self, proposal_for, self._hive.machine.name)
+        post = Post(self._repository, self._hive.local, link, self._terms.ref_prefix)
+        spent = reviewing.spent_parcels(self._hive)
 
         def perform() -> None:
             try:
-                ended.set_result(exchange.run())
+                summary = exchange.run()
+                post.remove(spent, remote.patience)
+                ended.set_result(summary)
             except Exception as error:
                 ended.set_exception(error)
             self._wake()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from hivevault.board.landing import runs_under_way
 from hivevault.cli.opening import with_hive
 from hivevault.cli.output import printable, say
 from hivevault.daemon import lock
@@ -23,7 +24,7 @@ from hivevault.vault.layout import Kind
 def logs(hive: Hive, note: str | None, follow: bool) -> None:
     """Print what a run's agent and checks said.
 
-    NOTE is a task, a chat or a run. Without it, the run that began last.
+    NOTE is a task, a chat or a run. Without it, the run that began last on this machine.
     """
     hive.vault.refresh(Kind.TASK, Kind.CHAT, Kind.RUN)
     run = _run_of(hive, note, follow)
@@ -39,8 +40,9 @@ def logs(hive: Hive, note: str | None, follow: bool) -> None:
 def _run_of(hive: Hive, name: str | None, follow: bool) -> Run:
     index = hive.vault.index
     if name is None:
-        notes = index.with_status(Kind.RUN, "running") or index.of_kind(Kind.RUN)
+        notes = [run.note for run in runs_under_way(hive)] or index.of_kind(Kind.RUN)
         runs = [run for n in notes if not n.problems and (run := Run.of(n)).role in ROLES]
+        runs = [run for run in runs if run.machine == hive.machine.name] or runs
         if not runs:
             raise Refusal("Nothing has run yet. Set a task's status to ready.")
         return max(runs, key=lambda run: (run.started, run.note.saved_at))
@@ -48,7 +50,8 @@ def _run_of(hive: Hive, name: str | None, follow: bool) -> Run:
     if note.kind is Kind.RUN and not note.problems:
         # A review shares the log of the run that it judged.
         run = Run.of(note)
-        return next((r for r in hive.runs_of(run.task_id, ROLES) if r.number == run.number), run)
+        judged = hive.runs_of(run.task_id, ROLES) if run.role == "review" else []
+        return next((r for r in judged if r.number == run.number), run)
     while follow and note.properties.get("status") == "ready" and lock.is_held(hive.root):
         time.sleep(0.2)
         hive.vault.refresh(note.path)

@@ -9,8 +9,8 @@ from hivevault.board import stray_links
 from hivevault.board.cycles import Cycles
 from hivevault.records.hive import Hive
 from hivevault.vault import links, schemas
-from hivevault.vault.layout import Kind
-from hivevault.vault.names import title_of
+from hivevault.vault.layout import HIVE, Kind
+from hivevault.vault.names import is_note, title_of
 from hivevault.vault.note import Note
 from hivevault.vault.problems import Problem
 from hivevault.vault.resolving import Resolver
@@ -23,6 +23,7 @@ CHECKED_KINDS = (
 # What typed properties link to.
 LINKED_KINDS = (Kind.TASK, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT)
 _MOST_NAMED = 6
+_PLAIN_FOLDERS = (Kind.VIEW, Kind.SKILL, f"{HIVE}/Templates")
 
 
 class Inspector:
@@ -92,6 +93,10 @@ class Inspector:
         if owner is None or owner.path != note.path:
             cause = f"it has the same id, {task_id}, as {(owner or others[0]).path}"
             fix = "To make a copy a task of its own, delete its `id`; otherwise delete the copy"
+            if owner and is_named_as_twin(self._hive, note.path, owner.path):
+                from hivevault.vault.reading import OFFER
+
+                fix = f"{OFFER}. To make it a task of its own, delete its `id`"
             yield self._problem(note, "id", cause, fix)
 
     def _broken_links(self, note: Note) -> Iterator[Problem]:
@@ -136,7 +141,35 @@ def all_problems(hive: Hive, kinds: tuple[Kind, ...] = CHECKED_KINDS) -> tuple[l
         from hivevault.governance.ledger import Ledger
 
         found.update(Ledger(hive).problems())
+    if kinds == CHECKED_KINDS:
+        found.update(problem for note in plain_with_problems(hive) for problem in note.problems)
     return sorted(found), len(notes)
+
+
+def notes_at_the_top(hive: Hive) -> list[str]:
+    names = () if hive.vault.is_stale else os.listdir(hive.root / HIVE)
+    return [f"{HIVE}/{name}" for name in names if is_note(name)]
+
+
+def plain_with_problems(hive: Hive) -> list[Note]:
+    """Of the notes that have no schema, the conflict copies and those with markers."""
+    vault = hive.vault
+
+    def indexed() -> list[Note]:
+        kinds = (Kind.OTHER, Kind.VIEW, Kind.SKILL)
+        notes = (note for kind in kinds for note in vault.index.with_problems(kind))
+        return [n for n in notes if n.path.count("/") == 1 or n.path.startswith(_PLAIN_FOLDERS)]
+
+    paths = {*notes_at_the_top(hive), *(note.path for note in indexed())} - {Kind.SETTINGS}
+    vault.refresh(*paths, *(folder for folder in _PLAIN_FOLDERS if folder is not Kind.SKILL))
+    return indexed()
+
+
+def is_named_as_twin(hive: Hive, path: str, original: str) -> bool:
+    """As by iCloud, `Name 2`, or OneDrive, `Name-Laptop`. Obsidian's copies begin at `Name 1`."""
+    stem = original[:-3]
+    found = re.fullmatch(rf"{re.escape(stem)}(?: ([2-9])|-[^/]+)\.md", path)
+    return found is not None and not (found[1] and (hive.root / f"{stem} 1.md").exists())
 
 
 def _is_finished(note: Note) -> bool:

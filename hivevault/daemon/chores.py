@@ -1,4 +1,4 @@
-"""Keeps views current in the gaps of the work, and ahead of the commit that follows it."""
+"""Offers merges and keeps views current, in the gaps of the work and ahead of its commit."""
 
 import math
 import sqlite3
@@ -10,6 +10,7 @@ from hivevault.board.survey import Survey
 from hivevault.errors import cause_of
 from hivevault.importers import intake
 from hivevault.records.hive import Hive
+from hivevault.sharing.leftovers import Leftovers
 from hivevault.vault.writing import Changed
 from hivevault.views import boards, digest, history, home
 
@@ -17,7 +18,7 @@ Chore = Callable[[Survey, float, Callable[[News], None]], float | None]
 """Takes the seconds for which a note must rest. Gives when it is due again without any change."""
 
 # Home links to the others, so it comes last.
-_CHORES: tuple[Chore, ...] = (boards.tend, intake.tend, history.tend, digest.tend, home.tend)
+_VIEWS: tuple[Chore, ...] = (boards.tend, intake.tend, history.tend, digest.tend, home.tend)
 _QUIET_SECONDS = 0.15
 _LONGEST_DELAY = 3.0
 # They take no more than this share of the time while agents work.
@@ -32,6 +33,7 @@ class Chores:
         self._patient = patient
         self._quiet_at = self._latest = self._timer = self._rested_at = 0.0
         self._told: dict[Chore, str] = {}
+        self._chores = (Leftovers(hive).tend, *_VIEWS)
 
     def due_at(self, *, is_busy: bool) -> float:
         due = min(self._quiet_at, self._latest, self._timer)
@@ -43,7 +45,7 @@ class Chores:
     def do(self, survey: Survey) -> None:
         began = time.time()
         self._quiet_at = self._latest = math.inf
-        self._timer = min(self._guarded(chore, survey) for chore in _CHORES)
+        self._timer = min(self._guarded(chore, survey) for chore in self._chores)
         self._rested_at = began + min((time.time() - began) / _SHARE, _LONGEST_DELAY)
 
     def _guarded(self, chore: Chore, survey: Survey) -> float:
@@ -56,6 +58,8 @@ class Chores:
             raise
         except Exception as error:
             if (cause := cause_of(error)) != self._told.get(chore):
-                self._tell(News("problem", "views", f"A view cannot be written: {cause}"))
+                failure = ("views", "A view cannot be written")
+                subject, what = failure if chore in _VIEWS else ("Sync", "A merge cannot go on")
+                self._tell(News("problem", subject, f"{what}: {cause}"))
             self._told[chore] = cause
             return time.time() + _RETRY_SECONDS

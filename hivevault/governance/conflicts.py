@@ -1,10 +1,11 @@
 """Puts what a merge could not settle to the person, and carries out their choice."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from hivevault.errors import Refusal
-from hivevault.governance import proposals
+from hivevault.governance import proposals, versions
 from hivevault.governance.proposals import Ask
 from hivevault.records.hive import Hive
 from hivevault.records.proposal import Proposal
@@ -29,12 +30,12 @@ def proposal_for(conflict: Conflict) -> tuple[str, bytes]:
     path, name = conflict.path, title_of(conflict.path)
     swap = {key: [_mark(held), other] for key, (held, other) in conflict.values.items()}
     choice = {"values": swap, "copy": conflict.copy, "name": conflict.other_name}
-    parts = [f"{_named(path)} was changed in two places at once. Nothing was lost."]
-    parts += [*_differences(conflict), _outcomes(conflict)]
+    parts = [f"{named(path)} was changed in two places at once. Nothing was lost."]
+    parts += [*differences(conflict), _outcomes(conflict)]
     ask = Ask("conflict", f"Settle {name}", {"file": path, **choice}, "\n\n".join(parts))
     subject = {
         "about": path,
-        "holds_work": bool(conflict.passages) or None,
+        "holds_work": bool(conflict.passages),
         "otherwise": json.dumps(choice, ensure_ascii=False),
     }
     proposal_id = "p-" + digest_of(repr(conflict).encode(errors="replace"))[:10]
@@ -53,6 +54,8 @@ def settle(hive: Hive, proposal: Proposal) -> None:
             raise ValueError(choice)
     except (ValueError, TypeError):
         return proposals.close(hive, proposal, "superseded", "Its properties were altered.")
+    if "merge" in choice:
+        return _merge(hive, proposal, path, versions.Plan(**choice["merge"]))
     writer = Writer(hive.root, only_in_hive=False)
     try:
         _take_the_other(hive, writer, path, choice)
@@ -61,7 +64,30 @@ def settle(hive: Hive, proposal: Proposal) -> None:
         return proposals.close(hive, proposal, "superseded", why)
     finally:
         writer.collect_late_saves(finally_=True)
+    if path.startswith(f"{HIVE}/") and not choice["name"]:
+        hive.vault.refresh(path)
     return proposals.close(hive, proposal, "applied", "It is settled.")
+
+
+def _merge(hive: Hive, proposal: Proposal, path: str, plan: versions.Plan) -> None:
+    hive.vault.refresh(*filter(None, (path, plan.copy)))
+    if pair := plan.found(hive, path):
+        text, conflict = pair.merged(plan.base_of(pair))
+        if versions.mark_of_text(pair.note, text) != plan.gives:
+            return proposals.close(hive, proposal, "superseded", "It would now merge otherwise.")
+        if conflict:
+            place, data = proposal_for(conflict)
+            with suppress(FileExistsError):
+                hive.vault.writer.create(place, data)
+            hive.vault.refresh(place)
+            hive.vault.mark_settled([place])
+        hive.vault.rewrite(pair.note, text)
+    elif not versions.has(hive, path, plan.gives):
+        if not versions.witness(hive, proposal.id).exists():
+            raise Refusal(f"This machine does not have those versions of {path}. Another has.")
+        return proposals.close(hive, proposal, "superseded", versions.CHANGED)
+    versions.remove(hive, plan.copy, plan.of[-1])
+    return proposals.close(hive, proposal, "applied", "It is merged.")
 
 
 def _take_the_other(hive: Hive, writer: Writer, path: str, choice: dict[str, Any]) -> None:
@@ -85,16 +111,16 @@ def _take_the_other(hive: Hive, writer: Writer, path: str, choice: dict[str, Any
         writer.move(path, name)
 
 
-def _differences(conflict: Conflict) -> list[str]:
+def differences(conflict: Conflict) -> list[str]:
     """Outside Hive/, this machine's version may be private, so only the remote's is quoted."""
     is_shared, parts = conflict.path.startswith(f"{HIVE}/"), []
     for key, (held, other) in conflict.values.items():
-        now = f"is {_shown(held)} for now" if is_shared else "is as this machine had it"
-        parts.append(f"{_shown(key)} {now}. The other version has {_shown(other)}.")
+        now = f"is {shown(held)} for now" if is_shared else "is as this machine had it"
+        parts.append(f"{shown(key)} {now}. The other version has {shown(other)}.")
     if conflict.other_name:
-        parts.append(f"It was also renamed to {_shown(conflict.other_name)}.")
+        parts.append(f"It was also renamed to {shown(conflict.other_name)}.")
     if conflict.copy:
-        parts.append(f"It cannot be merged. The other version is {_named(conflict.copy)}.")
+        parts.append(f"It cannot be merged. The other version is {named(conflict.copy)}.")
     if conflict.is_decided_both_ways:
         parts.append(
             "It was both approved and rejected. The rejection holds, unless the approval had "
@@ -123,11 +149,11 @@ def _outcomes(conflict: Conflict) -> str:
     return f"Approve takes the other version's {what}. Reject leaves it as it is.{waits}"
 
 
-def _named(path: str) -> str:
-    return (link_to(path) if is_note(path) and not path.startswith(".") else None) or _shown(path)
+def named(path: str) -> str:
+    return (link_to(path) if is_note(path) and not path.startswith(".") else None) or shown(path)
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return linkless(markdown.code(text[:_LONGEST_QUOTE]))
 

@@ -3,12 +3,11 @@
 import os
 import time
 from collections.abc import Container
-from typing import TYPE_CHECKING
 
 from hivevault.errors import Refusal, cause_of
 from hivevault.records.hive import Hive
 from hivevault.records.member import members
-from hivevault.sharing import terms
+from hivevault.sharing import driver, terms
 from hivevault.sync.claims import Claims
 from hivevault.sync.exchange import Exchange, Offer, Summary
 from hivevault.sync.git import GitBusy
@@ -19,9 +18,6 @@ from hivevault.sync.remote import Remote, with_upstream
 from hivevault.sync.repository import Repository
 from hivevault.sync.terms import Terms
 from hivevault.vault.layout import HOME, Kind
-
-if TYPE_CHECKING:
-    pass
 
 _LOCK_PATIENCE = 5.0
 _NETWORK_PATIENCE = 1800.0
@@ -70,6 +66,8 @@ class _ByHand:
         summary = self._exchange.run()
         if self._is_leaving:
             Link.forget_in(self._hive.local)
+        else:
+            driver.set_up(self._repository)
         return summary
 
     def receive(self, arrival: Arrival) -> None:

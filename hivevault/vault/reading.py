@@ -12,8 +12,15 @@ from hivevault.vault.problems import Problem, Unreadable
 from hivevault.vault.yaml12 import Entry, Plain
 
 # Syncthing; then Obsidian Sync, Dropbox, ownCloud and Nextcloud.
-_CONFLICT_COPY = re.compile(r"\.sync-conflict-\d{8}-|\([^/]*[Cc]onflicted copy [^/]*\)[^/]*$")
+_CONFLICT_COPY = re.compile(
+    r"(?i)(\.sync-conflict-\d{8}-| ?\((?:[^()/]|\([^()/]*\))*conflicted copy\b)[^/]*$"
+)
+_MARKER = re.compile(r"([<|>])\1{6}(?: .*)?\s*|(=){7}\s*")
+# Git on a phone adds no line end before a marker, where a note has none at its end.
+_LAST_MARKER = re.compile(r"(?<=[^>\n])(?=>{7} \S+\s*\Z)")
 _PLACEHOLDER = re.compile(r"""["'\[]*(\{\{.*\}\}|<%.*%>)["'\]]*""")
+HAS_MARKERS = "the note has git conflict markers"
+OFFER = "Approve the merge that `hivevault watch` or `run` offers in Proposals/"
 
 
 def read(path: str, kind: Kind, data: bytes) -> Reading:
@@ -21,38 +28,74 @@ def read(path: str, kind: Kind, data: bytes) -> Reading:
         cause = "this text was saved in the instant that hivevault rewrote its note"
         problem = Problem(path, 1, cause, "Copy what is missing into that note, then delete this")
         return Reading({}, [problem], data.decode(errors="replace"), {})
-    if schemas.schema(kind) is None:
+    if kind is Kind.DELIVERABLE:
         return Reading({}, [], data.decode(errors="replace"), {})
+    reading = _read(path, kind, data)
+    if original_of(path):
+        fix = "move what you need into the original and delete this copy"
+        fix = fix.capitalize() if kind is Kind.RECEIPT else f"{OFFER}, or {fix}"
+        reading.problems.insert(0, Problem(path, 1, "this is a sync conflict copy", fix))
+    return reading
+
+
+def original_of(path: str) -> str | None:
+    """Where its name says that it is a conflict copy."""
+    found = "onflict" in path and _CONFLICT_COPY.search(path)
+    return f"{path[: found.start()]}.md" if found else None
+
+
+def first_conflict_marker(text: str) -> int | None:
+    """Its line."""
+    if "<<<<<<<" not in text or not re.search(r"(?m)^>{7}( |\r?$)", _LAST_MARKER.sub("\n", text)):
+        return None
+    from hivevault.vault.markdown import fenced_lines
+
+    fenced = fenced_lines(text)
+    for number, line in enumerate(text.removeprefix(document.BOM).split("\n")):
+        if re.match(r"<{7}( |\r?$)", line) and number not in fenced:
+            return number + 1
+    return None
+
+
+def conflict_sides(text: str) -> tuple[str, str | None, str] | None:
+    """Ours, the base if it is shown, and theirs. None unless the markers are complete and plain."""
+    above, opener, last = _LAST_MARKER.sub("\n", text).rpartition("<<<<<<<")
+    if not re.search(r"(?m)^={7}\s*$", last):
+        last = re.sub(r"(?m)(?<=[^=\n])(?=={7}\r?$)", "\n", last)
+    bom = document.BOM * text.startswith(document.BOM)
+    sides, seen = {sign: [bom] for sign in "<|="}, [">"]
+    for line in re.findall(r".*\n|.+", (above + opener + last).removeprefix(bom)):
+        marker = _MARKER.fullmatch(line)
+        if marker and (seen[-1] != ">" or line[0] == "<"):
+            seen.append(line[0])
+        else:
+            for sign in sides if seen[-1] == ">" else seen[-1]:
+                sides[sign].append(line)
+    if not re.fullmatch(r">(<\|?=>)+", "".join(seen)):
+        return None
+    ours, base, theirs = map("".join, sides.values())
+    return ours, base if seen.count("|") == seen.count("<") else None, theirs
+
+
+def _read(path: str, kind: Kind, data: bytes) -> Reading:
+    text = data.decode(errors="replace")
     try:
-        text = document.decode(data)
         if line := first_conflict_marker(text):
-            fix = "Keep one version and delete the <<<<<<<, ======= and >>>>>>> lines"
-            raise Unreadable(line, "the note has git conflict markers", fix)
-        parsed = document.parse(text)
+            fix = "keep one version and delete the <<<<<<<, ======= and >>>>>>> lines"
+            is_offered = kind is not Kind.RECEIPT and conflict_sides(text)
+            fix = f"{OFFER}, or {fix}" if is_offered else fix.capitalize()
+            raise Unreadable(line, HAS_MARKERS, fix)
+        if schemas.schema(kind) is None:
+            return Reading({}, [], text, {})
+        parsed = document.parse(document.decode(data) if "\ufffd" in text else text)
     except Unreadable as error:
-        return Reading({}, [error.at(path)], data.decode(errors="replace"), {})
+        return Reading({}, [error.at(path)], text, {})
     reading = _clean_properties(path, kind, parsed)
     if kind is Kind.PROPOSAL:
         from hivevault.vault.markdown import ticked_boxes
 
         reading.properties["ticked"] = ticked_boxes(parsed.body)
-    if "onflict" in path and _CONFLICT_COPY.search(path):
-        fix = "Move what you need into the original, then delete this copy"
-        reading.problems.insert(0, Problem(path, 1, "this is a sync conflict copy", fix))
     return reading
-
-
-def first_conflict_marker(text: str) -> int | None:
-    """Its line."""
-    if "<<<<<<<" not in text or not re.search(r"(?m)^>{7}( |\r?$)", text):
-        return None
-    from hivevault.vault.markdown import fenced_lines
-
-    fenced = fenced_lines(text)
-    for number, line in enumerate(text.split("\n")):
-        if re.match(r"<{7}( |\r?$)", line) and number not in fenced:
-            return number + 1
-    return None
 
 
 def _clean_properties(path: str, kind: Kind, parsed: document.Document) -> Reading:

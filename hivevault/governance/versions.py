@@ -31,9 +31,7 @@ class Pair(NamedTuple):
         from hivevault.vault.reading import conflict_sides, first_conflict_marker
 
         texts = {n.digest: hive.vault.text(n) for n in filter(None, (note, copy))}
-        if any(
-            digest_of(text.encode()) != digest or "\0" in text for digest, text in texts.items()
-        ):
+        if any(digest_of(text.encode()) != digest for digest, text in texts.items()):
             return None
         if copy is None:
             sides = conflict_sides(texts[note.digest])
@@ -110,9 +108,9 @@ def remove(hive: Hive, copy: str, mark: str) -> None:
             hive.vault.refresh(copy, is_sure=True)
 
 
-def witness(hive: Hive, proposal_id: str) -> Path:
+def witness(hive: Hive, subject: str) -> Path:
     """There if this machine has had the versions. An offer also reaches machines that have not."""
-    return hive.local / "offers" / digest_of(proposal_id.encode())[:_MARK_LENGTH]
+    return hive.local / "offers" / digest_of(subject.encode())[:_MARK_LENGTH]
 
 
 def _lasting(note: Note, text: str) -> str:

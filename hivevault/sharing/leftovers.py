@@ -19,7 +19,7 @@ from hivevault.sync.git import GitBusy, GitError
 from hivevault.sync.repository import Repository
 from hivevault.vault.layout import HIVE, Kind, kind_of
 from hivevault.vault.note import Note
-from hivevault.vault.reading import first_conflict_marker, original_of
+from hivevault.vault.reading import OFFER, first_conflict_marker, original_of
 from hivevault.vault.writing import Changed
 
 _BUSY_SECONDS = 1.0
@@ -80,12 +80,15 @@ class Leftovers:
     ) -> None:
         """One offer at a time for a note, since each merge changes what the next would give."""
         hive, pull = self._hive, self._pull
+        if copy and note.kind is Kind.SETTINGS:
+            self._take_over_a_stop(copy, tell)
+            note = hive.settings().note
         if pull and pull.is_off_limits:
             return
         if (not copy and note.path in offered) or not self._have_settled(note, copy):
             return
         mark = versions.mark_of(hive, copy or note)
-        if not (pair := Pair.of(hive, note, copy)) or self._was("rejected", copy or note, mark):
+        if not (pair := Pair.of(hive, note, copy)) or self._was_rejected(copy or note, mark):
             return
         ancestry = Ancestry(self._repository if pull else None, pair)
         text = offers.without_asking(pair, ancestry.versions)
@@ -97,11 +100,7 @@ class Leftovers:
                     pull.take_on(note.path)
                 hive.vault.rewrite(note, text)
             tell(News("decided", (copy or note).title, "Its versions differed in nothing typed."))
-        elif note.path not in offered and note.kind not in _INDIVISIBLE and not self._runs(note):
-            if copy and self._takes_over_a_stop(pair, copy, mark):
-                tell(News("paused", "Work waits", f"{copy.path} has `stopped` ticked."))
-                self._take_up(hive.settings().note, copy, offered, tell)
-                return
+        elif note.path not in offered and _is_mergeable(pair) and not self._runs(note):
             proposal = offers.make(hive, pair, ancestry.base(), pull)
             offered.add(note.path)
             tell(News("needs-you", note.title, f"It has two versions. See {proposal.path}."))
@@ -128,17 +127,18 @@ class Leftovers:
         note = vault.index.note(path)
         return note is not None and not first_conflict_marker(vault.text(note))
 
-    def _takes_over_a_stop(self, pair: Pair, copy: Note, mark: str) -> bool:
-        """A stop does not wait for a decision. Once, so that a person can resume."""
-        if pair.note.kind is not Kind.SETTINGS or stopping.is_stopped(self._hive):
-            return False
-        if not settings_in(pair.theirs).get("stopped") or self._was("superseded", copy, mark):
-            return False
-        stopping.switch(self._hive, stopped=True)
-        return True
+    def _take_over_a_stop(self, copy: Note, tell: Callable[[News], None]) -> None:
+        """It waits for no decision. Only once, so that a person can resume."""
+        hive, stop = self._hive, f"stop {copy.path} {copy.digest}"
+        if versions.witness(hive, stop).exists():
+            return
+        if settings_in(hive.vault.text(copy)).get("stopped") and not stopping.is_stopped(hive):
+            stopping.switch(hive, stopped=True)
+            tell(News("paused", "Work waits", f"{copy.path} has `stopped` ticked."))
+        offers.witness(hive, stop)
 
-    def _was(self, status: str, version: Note, mark: str) -> bool:
-        closed = offers.with_status(self._hive, status)
+    def _was_rejected(self, version: Note, mark: str) -> bool:
+        closed = offers.with_status(self._hive, "rejected")
         return any((p.copy or path, p.of[-1]) == (version.path, mark) for _, path, p in closed)
 
     def _runs(self, note: Note) -> bool:
@@ -158,3 +158,9 @@ def _may_be_by_hand(pair: Pair) -> bool:
     path = pair.copy.path if pair.copy else ""
     is_dashed = path.startswith(f"{pair.note.path[:-3]}-") and not original_of(path)
     return is_dashed and pair.note.kind in (Kind.TASK, Kind.CHAT, Kind.SETTINGS)
+
+
+def _is_mergeable(pair: Pair) -> bool:
+    """What else is wrong with a copy is to be mended first, or the original would get it."""
+    problems = pair.copy.problems if pair.copy and not pair.note.problems else ()
+    return pair.note.kind not in _INDIVISIBLE and all(p.fix.startswith(OFFER) for p in problems)

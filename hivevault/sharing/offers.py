@@ -49,8 +49,8 @@ def make(hive: Hive, pair: Pair, base: str | None, pull: Pull | None) -> Proposa
     return proposals.write(hive, ask, proposal_id, subject)
 
 
-def witness(hive: Hive, proposal_id: str) -> None:
-    if not (file := versions.witness(hive, proposal_id)).exists():
+def witness(hive: Hive, subject: str) -> None:
+    if not (file := versions.witness(hive, subject)).exists():
         file.parent.mkdir(exist_ok=True)
         file.touch()
 

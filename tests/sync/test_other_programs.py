@@ -185,6 +185,12 @@ def test_a_stop_in_a_copy_holds_at_once_and_a_person_can_resume(user):
     assert "> stopped: true" in user.proposal("conflict").read_text()
 
 
+def test_a_broken_copy_is_not_merged_into_a_sound_note(user):
+    with_copy(user).write_text(THEIRS.replace('"normal"', '"normal'))
+    user.run("run")
+    assert user.proposals() == [] and "not closed" in user.run("check", code=1).stdout
+
+
 def test_a_ledgers_copy_loses_no_spending(user):
     user.agent(ANSWER, cost_per_run=2)
     user.task()

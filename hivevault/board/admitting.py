@@ -29,6 +29,7 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
         placing.pinned_elsewhere(task, survey)
         or obstacle
         or _lack_of_checkout(task, start, survey)
+        or _lack_of_notes(task, start, survey)
         or (holds.STOPPED if survey.is_stopped else None)
         or whereabouts.wait_for_holder(task, start, survey)
     ):
@@ -100,6 +101,12 @@ def _lack_of_checkout(task: Task, start: Start, survey: Survey) -> Wait | None:
     )
     agents = placing.candidates(task, survey) if start.role == "work" else []
     return placing.lacking(reason, task, agents, survey)
+
+
+def _lack_of_notes(task: Task, start: Start, survey: Survey) -> Wait | None:
+    if start.role == "merge" or not survey.fleet.others:
+        return None
+    return placing.lack_of_notes(task, survey.hive.vault.body(task.note), survey)
 
 
 def _review_of_sent_work(task: Task, survey: Survey, start: Start) -> Step | None:

@@ -90,7 +90,13 @@ def add(hive: Hive, title: str, body: str, status: str, **properties: Any) -> No
     if len(body.encode()) > MAX_NOTE_BYTES - wording.KB:
         limit = wording.size(MAX_NOTE_BYTES)
         raise Refusal(f"The body is over the limit of {limit}. Attach long text as a file.")
-    return create(hive, Kind.TASK, name, {"status": status, **properties, "id": new_id("t")}, body)
+    return create(
+        hive,
+        Kind.TASK,
+        name,
+        {"status": status, **properties, "id": properties.get("id") or new_id("t")},
+        body,
+    )
 
 
 def create(hive: Hive, kind: Kind, name: str, properties: dict[str, Any], body: str) -> Note:

@@ -5,7 +5,6 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
-from itertools import count
 from typing import Any
 
 from hivevault.board.agenda import Agenda
@@ -16,7 +15,7 @@ from hivevault.records.hive import Hive
 from hivevault.records.task import Task
 from hivevault.sync.claims import Claim
 from hivevault.vault.layout import Kind
-from hivevault.vault.names import id_from, new_id
+from hivevault.vault.names import new_id
 from hivevault.vault.note import Note
 
 FRONT = -math.inf
@@ -114,7 +113,8 @@ class Claimant:
                 has_dropped |= not has_holds
                 continue
             if "id" not in note.properties:
-                note = self._hive.vault.edit(note, {"id": self._id_for(note)})
+                given = self._hive.unused_id(_ID_LETTERS[note.kind], f"{note.path} {note.digest}")
+                note = self._hive.vault.edit(note, {"id": given})
             holds = _holds(Task.of(note), step, survey)
             has_holds |= bool(holds)
             new = Claim(self._hive.machine.name, new_id("n"), note.title)
@@ -157,18 +157,13 @@ class Claimant:
             path for path, position in first if min(room, share) > 0 or position[0] == FRONT
         )
 
-    def _id_for(self, note: Note) -> str:
-        """From the note, so that machines that race for it write the same one."""
-        index, letter = self._hive.vault.index, _ID_LETTERS[note.kind]
-        ids = (id_from(letter, f"{note.path} {note.digest} {number}") for number in count())
-        return next(i for i in ids if not (self._hive.owners_of(i) or index.owned_by(Kind.RUN, i)))
-
 
 def is_pinned_here(note: Note, survey: Survey) -> bool:
     """By its own `machine`, or else by that of the agent that it names."""
     link = note.properties.get("assignee" if note.kind is Kind.TASK else "agent")
     agent = survey.inspector.resolve(link, Kind.AGENT, note) if link else None
-    machine = note.properties.get("machine") or (agent and agent.properties.get("machine"))
+    own = note.kind is Kind.TASK and note.properties.get("machine")
+    machine = own or (agent and agent.properties.get("machine"))
     return bool(machine) and not survey.is_elsewhere(machine)
 
 

@@ -52,6 +52,13 @@ def audit(task: Task, survey: Survey) -> Step:
         return Rest("It is done. It has no contract to check.")
     was_done = finding and (finding.says_done or finding.predicate is None) and not task.waiting_on
     if finding and was_done:
+        signer = finding.receipt.properties.get("machine")
+        is_another = any(member.name == signer for member in survey.fleet.others)
+        if is_another and all(fault.is_an_absence for fault in finding.faults):
+            # Git may not have carried the file, and the machine that has it would move this back.
+            return Rest(
+                f"It releases nothing here, and is left to {signer}. {finding.faults[0].text}"
+            )
         return withdraw(task, finding, survey)
     return Rewrite(
         TO_BE_CHECKED, "It was moved to done without a passing result, so it is checked."

@@ -107,6 +107,10 @@ class Inspector:
                     yield self._problem(note, name, cause, f"Mend the link or add that {kind.noun}")
 
     def _missing_files(self, note: Note, name: str) -> Iterator[Problem]:
+        from hivevault.records.member import lacks_notes
+
+        if name == "attachments" and lacks_notes(self._hive):
+            return
         attached = links.links_in(note.properties, name)
         paths = self._vault.files.resolve([link[2:-2] for link in attached], note.path)
         for link, path in zip(attached, paths, strict=True):

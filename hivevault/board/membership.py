@@ -7,7 +7,8 @@ from hivevault.errors import Refusal
 from hivevault.records.hive import Hive
 from hivevault.records.member import Member, members
 from hivevault.records.project import Project
-from hivevault.vault.layout import Kind
+from hivevault.sync.repository import Repository
+from hivevault.vault.layout import HIVE, Kind
 from hivevault.vault.names import fold, safe_title
 from hivevault.vault.note import Note
 
@@ -47,6 +48,7 @@ def enrol(survey: "Survey", *, syncs: bool = True) -> None:
     changes = {
         "machine_name": hive.machine.name,
         "syncs": syncs,
+        "has_unshared_notes": _has_unshared_notes(hive) or None,
         "runtimes": sorted({agent.runtime for agent in able}) or None,
         "agents": [agent.title for agent in able] or None,
         "projects": [p.title for p in projects if p.repo or p.checkout_on(hive)] or None,
@@ -54,3 +56,10 @@ def enrol(survey: "Survey", *, syncs: bool = True) -> None:
     if (note := publish_key(hive)) is None:
         raise Refusal(f"This machine's note in {Kind.MACHINE}/ cannot be read. Mend or delete it.")
     hive.vault.edit(note, changes)
+
+
+def _has_unshared_notes(hive: Hive) -> bool:
+    if hive.settings().whole_vault:
+        return False
+    untracked = ("ls-files", "--others", "--directory", "--no-empty-directory", "--")
+    return bool(Repository(hive.root).run(*untracked, f":(exclude){HIVE}", ":(exclude).*"))

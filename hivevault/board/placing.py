@@ -6,9 +6,10 @@ from hivevault import wording
 from hivevault.board.steps import Wait
 from hivevault.board.survey import Survey
 from hivevault.records.agent import Agent
-from hivevault.records.member import Member, members
+from hivevault.records.member import Member, lacks_notes, members
 from hivevault.records.task import Task
-from hivevault.vault.layout import Kind
+from hivevault.vault import markdown
+from hivevault.vault.layout import HIVE, Kind
 from hivevault.vault.links import name_in
 from hivevault.vault.names import fold
 
@@ -36,6 +37,27 @@ def lacking(reason: str, task: Task, agents: Iterable[Agent], survey: Survey) ->
     if task.machine:
         return Wait(f"{reason} Its `machine` lets no other run it.")
     return Wait(f"{reason} No other machine can run it either.")
+
+
+def lack_of_notes(task: Task, text: str, survey: Survey) -> Wait | None:
+    """Where `text`, or the task, links to a file that only another machine may have."""
+    hive = survey.hive
+    if not (survey.fleet.others and lacks_notes(hive)):
+        return None
+    # One that is pinned here runs without, as it would with a link that leads nowhere.
+    targets = [link[2:-2] for link in task.attachments]
+    targets += [] if task.machine else markdown.link_targets(text)
+    paths = hive.vault.files.resolve(targets, task.path)
+    if not (missing := [t for t, path in zip(targets, paths, strict=True) if path is None]):
+        return None
+    reason = (
+        f"It links to {wording.listed(missing, most=3)}, which this machine lacks, as only {HIVE}/ "
+        f"is synced. Move that into {HIVE}/, or tick `whole_vault` in {Kind.SETTINGS}."
+    )
+    able = able_machines(task, candidates(task, survey), survey)
+    if keepers := [member for member in able if member.has_unshared_notes]:
+        return left_to_another(f"It is left to {named(keepers)}. {reason}")
+    return Wait(reason)
 
 
 def able_machines(task: Task, agents: Iterable[Agent], survey: Survey) -> list[Member]:

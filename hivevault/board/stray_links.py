@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from hivevault.records.hive import Hive
+from hivevault.records.member import lacks_notes
 from hivevault.vault import markdown
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import is_note
@@ -29,6 +30,8 @@ def among(hive: Hive, notes: Iterable[Note]) -> list[Problem]:
         elif note.kind is Kind.PIN and "target" in properties:
             is_open = properties.get("status", "open") == "open"
             pins[posixpath.dirname(note.path)] += [note] if is_open else []
+    if pins and lacks_notes(hive):
+        pins.clear()
     found = [problem for beside in pins.values() for problem in _lost_targets(hive, beside)]
     return [*_lost_boards(hive, tasks), *found]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
-from hivevault.board import holds
+from hivevault.board import holds, placing
 from hivevault.board.admitting import staffed
 from hivevault.board.steps import Broken, Launch, Rest, Start, Step, Wait, Write
 from hivevault.board.survey import Survey
@@ -43,6 +43,8 @@ def decide(note: Note, survey: Survey) -> Step:
         )
     if survey.is_stopped:
         return holds.STOPPED
+    if wait := placing.lack_of_notes(chat, thread.message, survey):
+        return wait
     start = staffed(chat, survey, Start("work", after=last))
     if not isinstance(start, Start) or start.agent is None:
         return start if isinstance(start, Wait) else Wait(start.reason)

@@ -128,6 +128,8 @@ _OFFERS: dict[tuple[str | None, str | None], Offer] = {
     ("board", "name"): _titles_of(Kind.BOARD),
     ("proposal", "note"): _titles_of(Kind.PROPOSAL),
     ("pin", "names"): _titles_of(Kind.PIN),
+    ("machine", "name"): _titles_of(Kind.MACHINE),
+    (None, "machine"): _titles_of(Kind.MACHINE),
     ("chat", "title"): _titles_of(Kind.CHAT),
     ("why", "note"): _titles_of(Kind.TASK, Kind.CHAT),
     (None, "note"): _titles_of(Kind.TASK),

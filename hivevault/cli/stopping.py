@@ -6,12 +6,16 @@ import click
 
 from hivevault import wording
 from hivevault.board import landing, pausing
+from hivevault.board.fleet import Fleet
 from hivevault.cli.opening import with_hive, works_while_away
 from hivevault.cli.output import say
 from hivevault.daemon import lock
+from hivevault.errors import Refusal
 from hivevault.governance import pauses, stopping
 from hivevault.host import strays
 from hivevault.records.hive import Hive
+from hivevault.sharing import by_hand
+from hivevault.sync.link import Link
 from hivevault.vault.layout import HIVE, Kind
 
 _PATIENCE = 5
@@ -35,6 +39,7 @@ def stop(hive: Hive) -> None:
     strays.end_abandoned(hive.machine.home)
     ended = f"Ended {wording.counted(len(running), 'run')}. " if running else ""
     say(f"{ended}Nothing starts until `hivevault resume`. No attempt is lost.")
+    _tell_the_other_machines(hive)
 
 
 @click.command()
@@ -56,3 +61,15 @@ def resume(hive: Hive) -> None:
     say("\n".join(lines) or "Nothing was stopped or paused.")
     if lines and not lock.is_held(hive.root):
         say("Nothing is watching this vault. Start `hivevault watch` or `hivevault run`.", err=True)
+    if was_stopped:
+        _tell_the_other_machines(hive)
+
+
+def _tell_the_other_machines(hive: Hive) -> None:
+    """A daemon may be hanging, or there may be none."""
+    hive.vault.refresh(Kind.MACHINE)
+    if not hive.vault.is_stale and Link.kept_in(hive.local) and Fleet(hive).others:
+        try:
+            by_hand.sync(hive)
+        except Refusal as refusal:
+            raise Refusal(f"The other machines have not been told. {refusal}") from None

@@ -19,6 +19,7 @@ from hivevault.vault.layout import Kind
 from hivevault.vault.names import new_id
 from hivevault.vault.note import Note
 
+_ENROL_SECONDS = 60
 _RENEW_AT = 0.25
 
 
@@ -43,7 +44,7 @@ class Delegate:
         supervisor.on_end = self._claimant.notice_end_of_run
         self._forever = forever
         self._claims = Claims.kept_in(hive.local)
-        self._enrolled_at = -1
+        self._enrolled_for: object = None
         self._offered_at = 0.0
 
     def has_business(self) -> bool:
@@ -122,10 +123,13 @@ class Delegate:
             self._agenda.notice_end_of_run()
 
     def _enrol(self) -> None:
-        changes = self._hive.vault.index.changes_to([Kind.AGENT, Kind.PROJECT, Kind.MACHINE])
-        if changes != self._enrolled_at:
+        changes = self._hive.vault.index.changes_to(
+            [Kind.AGENT, Kind.PROJECT, Kind.MACHINE, Kind.SETTINGS]
+        )
+        # No note tells of a new login or checkout.
+        if (basis := (changes, time.time() // _ENROL_SECONDS)) != self._enrolled_for:
             membership.enrol(Survey(self._hive, self._agenda.roster))
-            self._enrolled_at = changes
+            self._enrolled_for = basis
 
     def _give_up_the_overtaken(self, claims: Claims) -> None:
         for live in self._supervisor.live.values():

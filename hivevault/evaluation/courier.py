@@ -19,6 +19,7 @@ from hivevault.sync.post import Post
 from hivevault.sync.remote import unreachable
 from hivevault.sync.repository import Repository
 from hivevault.sync.terms import Terms
+from hivevault.vault.layout import HIVE
 from hivevault.vault.scanning import digest_of
 
 _PATIENCE = 600.0
@@ -31,6 +32,7 @@ class Courier:
 
     def __init__(self, hive: Hive, link: Link) -> None:
         self._terms = Terms.of(hive)
+        self._shared = hive.root if hive.settings().whole_vault else hive.root / HIVE
         self._post = Post(Repository(hive.root), hive.local, link, self._terms.ref_prefix)
 
     def send(
@@ -42,7 +44,9 @@ class Courier:
     ) -> Review:
         run_id, execution = workspace.folder.path.name, workspace.execution
         try:
-            data = parcel.pack(workspace, seen, patches, delivered, self._terms.scanner())
+            data = parcel.pack(
+                workspace, seen, patches, delivered, self._terms.scanner(), self._shared
+            )
         except Refusal as refusal:
             return Review(broken("reviewer", f"{_NOT_SENT} {execution.tidy(str(refusal), 600)}"))
         try:

@@ -51,14 +51,22 @@ def pack(
     patches: Patches,
     delivered: Collection[str],
     scanner: Scanner,
+    shared: Path,
 ) -> bytes:
-    """`seen` and `patches` are what a review here would be given. Raises Refusal."""
-    own = []
+    """`seen` and `patches` are what a review here would be given. Raises Refusal.
+
+    Inputs from outside the folder that is `shared` by git stay on this machine.
+    """
+    own, private = [], workspace.inputs.entries_from_outside(shared)
+    if private:
+        text = f"{wording.listed(private)} stayed on the machine that did the work."
+        seen = [*seen, Section("What you are not given", text)]
     if isinstance(workspace, Checkout):
         own.append(_Item(_WORK + DIFF, workspace.store.diff(workspace.base, workspace.commit)))
         seen = [*seen, _PARTIAL]
     own.append(_Item(_SEEN, json.dumps(list(map(asdict, seen)), ensure_ascii=False).encode()))
     paths = {*workspace.changed_paths(), *workspace.inputs.paths()}.difference(delivered)
+    paths = {path for path in paths if "/".join(path.split("/")[:2]) not in private}
     packed, size = io.BytesIO(), 0
     with workspace.copy("after", patches) as copy, tarfile.open(fileobj=packed, mode="w") as tar:
         for count, item in enumerate(chain(_items(copy, sorted(paths)), own), 1):

@@ -31,6 +31,7 @@ _WORTH_REMEMBERING = 256 * wording.KB
 class Fault:
     what: Literal["receipt", "signer", "contract", "deliverable"]
     text: str
+    is_an_absence: bool = False
 
 
 @dataclass(frozen=True)
@@ -183,7 +184,9 @@ class Verifier:
                 found = self.digest(folder / place, exact=exact)
                 if found != digest:
                     how = "was changed" if found else "was moved or deleted"
-                    faults.append(Fault("deliverable", f"The deliverable {place} {how}."))
+                    faults.append(
+                        Fault("deliverable", f"The deliverable {place} {how}.", not found)
+                    )
         return faults
 
     def digest(self, file: Path, *, exact: bool = True) -> str | None:

@@ -11,6 +11,7 @@ from hivevault.importers import checklist, mending, offers, retiring
 from hivevault.importers.offers import Board, Offers
 from hivevault.importers.sources import Sources
 from hivevault.records.hive import Hive
+from hivevault.records.member import lacks_notes
 from hivevault.vault.layout import Kind
 from hivevault.vault.problems import Problem
 from hivevault.vault.writing import Changed
@@ -27,6 +28,8 @@ _Ticks = dict[str, tuple[str, list[checklist.Tick]]]
 
 def tend(survey: Survey, settle: float, tell: Callable[[News], None]) -> float | None:
     hive = survey.hive
+    if lacks_notes(hive):
+        return None
     boards = offers.boards_with_intake(hive)
     again_at = retiring.retire_lists(hive, boards, settle)
     if not boards:

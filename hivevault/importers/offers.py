@@ -128,6 +128,7 @@ class Offers:
                 "source_id": candidate.id,
                 "source_not": " ".join(self._recogniser.lookalikes(candidate, _MOST_OTHERS))
                 or None,
+                "id": self._hive.unused_id("t", candidate.id),
             }
             self.ideas[candidate.id] = cards.add(
                 self._hive, title, body, "ideas", **properties

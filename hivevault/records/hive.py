@@ -1,6 +1,7 @@
 """A vault together with the machine that it is opened on."""
 
 from collections.abc import Container
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -8,6 +9,7 @@ from hivevault.errors import Refusal
 from hivevault.host.machine import Machine
 from hivevault.records.settings import FORMAT, Settings
 from hivevault.vault.layout import HIVE, Kind
+from hivevault.vault.names import id_from
 from hivevault.vault.note import Note
 from hivevault.vault.store import Vault
 
@@ -64,6 +66,13 @@ class Hive:
         return [
             n for kind in (Kind.TASK, Kind.CHAT) for n in self.vault.index.with_id(kind, task_id)
         ]
+
+    def unused_id(self, letter: str, text: str) -> str:
+        """Made from `text`, so that machines that do the same thing write the same one."""
+        ids = (id_from(letter, f"{text} {number}") for number in count())
+        return next(
+            i for i in ids if not (self.owners_of(i) or self.vault.index.owned_by(Kind.RUN, i))
+        )
 
     def receipts_of(self, task_id: str | None) -> list[Note]:
         """Oldest first, as their properties claim. Nothing in them is verified yet."""

@@ -14,6 +14,7 @@ class Member(Record):
 
     public_key: str = ""
     syncs: bool = False
+    has_unshared_notes: bool = False
     agents: Sequence[str] = ()
     projects: Sequence[str] = ()
 
@@ -24,3 +25,16 @@ class Member(Record):
 
 def members(hive: Hive) -> list[Member]:
     return [Member.of(note) for note in sorted(hive.vault.index.of_kind(Kind.MACHINE))]
+
+
+def note_keepers(hive: Hive) -> list[Member]:
+    """Those that have the person's other notes, if some machine has only what git carries."""
+    syncing = [member for member in members(hive) if member.syncs]
+    keepers = [member for member in syncing if member.has_unshared_notes]
+    return keepers if len(keepers) < len(syncing) else []
+
+
+def lacks_notes(hive: Hive) -> bool:
+    """Whether a link that leads nowhere on this machine may lead somewhere on another."""
+    keepers = note_keepers(hive)
+    return bool(keepers) and all(member.name != hive.machine.name for member in keepers)

@@ -39,6 +39,11 @@ class Handover:
                     f"The input {item.name} cannot be copied: {error.strerror}."
                 ) from None
 
+    def entries_from_outside(self, folder: Path) -> list[str]:
+        sources = ((item.name, item.source) for item in self._items)
+        outside = (n for n, s in sources if isinstance(s, Path) and not s.is_relative_to(folder))
+        return [f"{self.name}/{name}" for name in outside]
+
     def paths(self) -> list[str]:
         found = trees.walk(self._kept, LIMIT) if self._items else ()
         return [f"{self.name}/{path}" for path, _ in found]

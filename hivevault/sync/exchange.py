@@ -80,6 +80,7 @@ class Exchange:
                 began, tips = time.monotonic(), self._remote.fetch()
                 self._take_in(tips.branch, tips.head)
                 if not (error := self._send(tips, self._party.offer(tips.claims_text))):
+                    self._repository.tidy_up()
                     return self.summary
                 refused.append((tips.branch, tips.claims))
                 if refused.count(refused[-1]) >= _REFUSALS:

@@ -83,16 +83,21 @@ def with_upstream(repository: Repository, link: Link) -> Link:
     if repository.succeeds("config", f"branch.{link.branch}.merge"):
         return link
     if link.branch in _USUAL_BRANCHES:
-        try:
-            git = repository.with_variables(**NO_PROMPTS)
-            heads = git.run("ls-remote", "--heads", link.remote, patience=lambda: 60).split()
-        except GitError as error:
-            raise unreachable(f"The remote {link.remote}", error) from None
-        found = (name for name in (link.branch, *_USUAL_BRANCHES) if f"refs/heads/{name}" in heads)
+        there = branches_on(repository, link.remote)
+        found = (name for name in (link.branch, *_USUAL_BRANCHES) if name in there)
         link = link._replace(remote_branch=next(found, link.branch))
     repository.run("config", f"branch.{link.branch}.remote", link.remote)
     repository.run("config", f"branch.{link.branch}.merge", f"refs/heads/{link.remote_branch}")
     return link
+
+
+def branches_on(repository: Repository, remote: str) -> list[str]:
+    git = repository.with_variables(**NO_PROMPTS)
+    try:
+        words = git.run("ls-remote", "--heads", remote, patience=lambda: 30).split()
+    except GitError as error:
+        raise unreachable(f"The remote {remote}", error) from None
+    return [ref.removeprefix("refs/heads/") for ref in words[1::2]]
 
 
 def unreachable(what: str, error: GitError) -> Unreachable:

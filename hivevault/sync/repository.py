@@ -24,6 +24,7 @@ _NOT_SCRATCH = f":(exclude){SCRATCH.replace('.', '[.]')}/*"
 # These differ from device to device, and change with every click.
 _NOT_OF_THE_DEVICE = (":(exclude)[.]obsidian/workspace*.json", ":(exclude)[.]trash/*")
 _PLACES = ("--absolute-git-dir", "--show-toplevel", "--show-prefix", "--show-object-format")
+_TIMES_IN_256 = 8
 _NO_REPOSITORY = "The vault has no git repository. Run `hivevault init` to make one."
 
 
@@ -110,6 +111,11 @@ class Repository(Git):
         """Empty before the first commit."""
         return self.run("rev-list", "-1", "--ignore-missing", "HEAD", "--")
 
+    def tidy_up(self) -> None:
+        """Git's own commands ask each time whether to pack. Now and then is enough."""
+        if os.urandom(1)[0] < _TIMES_IN_256:
+            self.succeeds("gc", "--auto", "--quiet")
+
     def merge_base(self, one: str, other: str) -> str:
         """Empty where they share no commit."""
         if self._last_base[:2] != (one, other):
@@ -148,8 +154,7 @@ class Repository(Git):
             tree = objects.tree_with(self, head or objects.empty_tree(self), ours)
         commit = self.commit_tree(tree, [head], message, machine_name)
         self.run("update-ref", "-m", f"commit: {message}", "HEAD", commit, head)
-        if commit.startswith("0"):  # Now and then is enough.
-            self.succeeds("gc", "--auto", "--quiet")
+        self.tidy_up()
         return True
 
     @cached_property

@@ -7,6 +7,7 @@ from hivevault.board import stray_links
 from hivevault.board.inspection import CHECKED_KINDS, LINKED_KINDS
 from hivevault.board.survey import Survey
 from hivevault.governance.pauses import Pause
+from hivevault.records.member import note_keepers
 from hivevault.records.run import Run
 from hivevault.vault import durations
 from hivevault.vault.index import Index
@@ -22,6 +23,7 @@ from hivevault.views.listings import (
     kept_until_changes_to,
 )
 
+_OF_ANY_FILE = ("`attachments`", "`hidden_files`", "`target`")
 _STOPPED = "Untick `stopped` there, or run `hivevault resume`."
 # A broken link in one of these holds work back.
 _INSPECTED = [
@@ -83,7 +85,10 @@ def _between_notes(survey: Survey) -> list[Problem]:
             problems = survey.inspector.problems(note) if (kind, status) in _INSPECTED else []
             found += problems[:1]
             others += [] if problems else [note]
-    return found + stray_links.among(survey.hive, others)
+    found += stray_links.among(survey.hive, others)
+    # Not every machine can tell these, and all must write the same.
+    is_uneven = bool(note_keepers(survey.hive))
+    return [p for p in found if not (is_uneven and p.cause.startswith(_OF_ANY_FILE))]
 
 
 def _item(problem: Problem) -> Item:

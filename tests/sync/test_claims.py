@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support.fleet import accepted, tree_of
-from tests.support.user import ANSWER, WAIT, until
+from tests.support.user import ANSWER, WAIT, note_text, until
 
 WORK = f"echo $HOME > report.md; {ANSWER}"
 
@@ -210,3 +210,40 @@ def test_a_dragged_card_and_a_stop_travel_without_settling(user, fleet):
     until(other.sleepers)
     user.settings(settle="1h", sync_every="200ms", stopped=True)
     until(lambda: [run["status"] for run in other.runs()] == ["suspended"])
+
+
+def test_a_task_that_links_to_unshared_notes_waits_for_the_machine_that_has_them(user, fleet):
+    user.agent(f"cat inputs/Plan.md > report.md; {ANSWER}")
+    user.write("Notes/Plan.md", "- [ ] Sow the beans\n")
+    user.write("Hive/Boards/Garden.md", note_text(intake=["Notes"]))
+    user.task(body="Follow [[Plan]].\n", deliverables=["report.md"], status="ideas")
+    user.task("Attached", attachments=["[[Plan]]"], status="ideas")
+    user.run("run")
+    user.run("task", "move", "Report", "Attached", "ready")
+    other = fleet.join("server")
+
+    assert other.run("run").stderr == "" and other.runs() == []
+    assert "It is left to desk" in other.run("why", "Report").stdout
+    assert "Sow the beans" in (other.vault / "Hive/Views/Garden intake.md").read_text()
+
+    user.run("run")
+    assert user.statuses() == {"done": 2}
+
+
+def test_a_deliverable_that_git_did_not_carry_starts_no_fight(user, fleet):
+    user.agent(f"mkdir site; echo '*.js' > site/.gitignore; echo 1 > site/a.js; {ANSWER}")
+    user.task(deliverables=["site"])
+    user.run("run")
+    other = fleet.join("server")
+    other.run("run")
+    assert (other.status(), other.proposals()) == ("done", [])
+
+
+def test_stop_reaches_the_others_without_a_daemon_and_doctor_tries_the_remote(user, fleet):
+    other = fleet.join("server")
+    user.run("stop")
+    other.run("sync")
+    assert other.json("status")["stopped"]
+    with fleet.offline(user):
+        assert "have not been told" in user.run("resume", code=1).stderr
+        assert "cannot be reached" in user.run("doctor", "--here", code=1).stdout

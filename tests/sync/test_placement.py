@@ -257,3 +257,15 @@ def test_home_shows_a_conflict_alike_on_every_machine(user, fleet):
     run(user, server)
     home, other = ((machine.vault / "Hive/Home.md").read_text() for machine in (user, server))
     assert home == other and "Report]]: It was changed in two places at once" in home
+
+
+def test_a_note_that_is_not_synced_stays_out_of_what_is_sent_for_review(user, fleet):
+    user.agent(WORK)
+    reviewer_on_server(user)
+    user.write("Diary.md", "Dear diary")
+    user.write("Hive/Sources/Prices.md", "Beans cost two")
+    fleet.join("server")
+    user.task(body="See [[Diary]] and [[Prices]].", deliverables=["report.md"], review=True)
+    run(user)
+    sent = fleet.git("show", f"{parcels(fleet)[0]}:parcel.tar")
+    assert "Beans cost two" in sent and "Dear diary" not in sent

@@ -46,6 +46,7 @@ def _inside(root: Path, machine: Machine) -> list[Finding]:
             *_guarded("folders", lambda: folders.granted(hive)),
             *_guarded("disk", lambda: folders.room(hive)),
             *_guarded("git", lambda: surroundings.git(root)),
+            *_guarded("sync", lambda: surroundings.remote(hive)),
             *agents.with_their_sandbox(hive),
         ]
 

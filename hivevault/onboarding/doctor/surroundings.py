@@ -1,16 +1,21 @@
 """Checks git, the keyring, alerts and sleep."""
 
+import shlex
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from hivevault import wording
+from hivevault.board.fleet import Fleet
 from hivevault.host import alerts as phone
 from hivevault.host import awake
 from hivevault.host.machine import Machine
 from hivevault.onboarding.doctor.finding import Finding
+from hivevault.records.hive import Hive
 from hivevault.sync.git import GitError
+from hivevault.sync.link import Link
+from hivevault.sync.remote import branches_on
 from hivevault.sync.repository import Repository
 from hivevault.vault.layout import HIVE
 
@@ -34,6 +39,20 @@ def git(root: Path) -> Iterator[Finding]:
                     "If no git program is running, delete it."
                 )
     yield Finding("ok", "git", f"{repository.run('--version')}, in {folder}.")
+
+
+def remote(hive: Hive) -> Iterator[Finding]:
+    """Really asks it: a service may lack the shell's SSH agent."""
+    fleet = Fleet(hive)
+    if link := Link.kept_in(hive.local):
+        branches_on(Repository(hive.root), link.remote)
+        yield Finding("ok", "sync", f"The remote {link.remote} answers.")
+    elif fleet.others:
+        yield Finding("problem", "sync", fleet.cut_off)
+    for member in fleet.others:
+        if member.public_key not in hive.machine.keys.trusted():
+            advice = f"run `hivevault machine trust {shlex.quote(member.title)}`"
+            yield Finding("note", "sync", f"For {member.name}'s results to count here, {advice}.")
 
 
 def secrets(machine: Machine) -> Iterator[Finding]:

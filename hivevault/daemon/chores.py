@@ -42,6 +42,10 @@ class Chores:
     def notice_change(self, now: float) -> None:
         self._quiet_at, self._latest = now + _QUIET_SECONDS, min(self._latest, now + _LONGEST_DELAY)
 
+    def look_at_leftovers(self, survey: Survey) -> None:
+        """Before any work: a conflict copy of the settings may say to stop."""
+        self._guarded(self._chores[0], survey)
+
     def do(self, survey: Survey) -> None:
         began = time.time()
         self._quiet_at = self._latest = math.inf

@@ -98,7 +98,7 @@ class Committer:
             self._changed.notify()
         self._thread.join()
         deadline = time.monotonic() + _PATIENCE_AT_EXIT
-        while isinstance(error := self._commit(), GitBusy) and time.monotonic() < deadline:
+        while type(error := self._commit()) is GitBusy and time.monotonic() < deadline:
             time.sleep(0.1)
         self._complain(error)
 

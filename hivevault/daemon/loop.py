@@ -112,6 +112,8 @@ class Daemon:
         hive.vault.writer.recover()
         self._rescan(with_done=True)
         self._committer.is_held = False
+        if self._chores:
+            self._chores.look_at_leftovers(survey.Survey(hive))
         if not self._syncer.link and (cut_off := Fleet(hive).cut_off):
             tell(News("problem", "Sync", cut_off))
         if self._forever:

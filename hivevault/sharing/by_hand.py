@@ -10,15 +10,16 @@ from hivevault.records.member import members
 from hivevault.sharing import driver, terms
 from hivevault.sync.claims import Claims
 from hivevault.sync.exchange import Exchange, Offer, Summary
-from hivevault.sync.git import GitBusy
+from hivevault.sync.git import GitBusy, Unfinished
 from hivevault.sync.leaks import Scanner
 from hivevault.sync.link import Link
 from hivevault.sync.receiving import Arrival
 from hivevault.sync.remote import Remote, with_upstream
 from hivevault.sync.repository import Repository
 from hivevault.sync.terms import Terms
-from hivevault.vault.layout import HOME, Kind
+from hivevault.vault.layout import HIVE, HOME, Kind
 
+_ENROLMENT = "enrolment"
 _LOCK_PATIENCE = 5.0
 _NETWORK_PATIENCE = 1800.0
 
@@ -27,7 +28,7 @@ def sync(hive: Hive, url: str | None = None, *, for_the_last_time: bool = False)
     repository = Repository(hive.root)
     if url:
         _name_remote(repository, url)
-    hive.vault.refresh(Kind.MACHINE, Kind.AGENT)
+    hive.vault.refresh(Kind.MACHINE, Kind.AGENT, Kind.PROJECT)
     if (link := Link.of(repository)) != Link.kept_in(hive.local):
         link = with_upstream(repository, link)
     party = _ByHand(hive, repository, link, is_leaving=for_the_last_time)
@@ -36,8 +37,11 @@ def sync(hive: Hive, url: str | None = None, *, for_the_last_time: bool = False)
         try:
             return party.exchange()
         except Refusal as refusal:
-            if not isinstance(refusal, GitBusy) or time.monotonic() > deadline:
+            if type(refusal) is not GitBusy or time.monotonic() > deadline:
                 Claims.kept_in(hive.local).troubled_by(cause_of(refusal)).keep_in(hive.local)
+                if isinstance(refusal, Unfinished):
+                    advice = f"For conflicts in {HIVE}/, `hivevault run` offers a merge."
+                    raise Refusal(f"{refusal} {advice}") from None
                 raise
             time.sleep(0.1)
 
@@ -78,8 +82,10 @@ class _ByHand:
         Claims.kept_in(hive.local).after_reading(claims_text).keep_in(hive.local)
         is_enrolled = any(m.syncs and m.name == hive.machine.name for m in members(hive))
         is_new = not is_enrolled or not Link.kept_in(hive.local)
+        is_new |= not hive.vault.index.recalls(_ENROLMENT, basis := self._abilities())
         if is_new or self._is_leaving or HOME in self._exchange.summary.merged:
             self._bring_up_to_date()
+            hive.vault.index.remembered(_ENROLMENT, basis, lambda: None)
         self._link.keep_in(hive.local)
         return Offer()
 
@@ -88,6 +94,14 @@ class _ByHand:
 
     def scanner(self) -> Scanner:
         return Terms.of(self._hive).scanner()
+
+    def _abilities(self) -> str:
+        """Changes when what this machine can run may have. To work that out takes a while."""
+        hive, machine = self._hive, self._hive.machine
+        files = (*machine.secrets.files, machine.home / "settings.toml", hive.root)
+        stamps = [file.stat().st_mtime_ns for file in files if file.exists()]
+        changes = hive.vault.index.changes_to([Kind.AGENT, Kind.PROJECT, Kind.SETTINGS])
+        return f"{changes} {stamps} {time.time() // 3600}"
 
     def _bring_up_to_date(self) -> None:
         """This machine's note, and Home."""

@@ -56,6 +56,10 @@ class GitBusy(GitError):
     """Another program is at work in the repository. Its lock is never ours to delete."""
 
 
+class Unfinished(GitBusy):
+    """It waits for a person, so there is no point in waiting for it."""
+
+
 class Git:
     def __init__(self, root: Path, *, isolated: bool = False) -> None:
         """An `isolated` one ignores the person's configuration, whose filters a tree could name."""
@@ -98,7 +102,7 @@ class Git:
     def refuse_if_unfinished(self) -> None:
         for marker, operation in _UNFINISHED.items():
             if (self.git_dir / marker).exists():
-                raise GitBusy(f"A git {operation} is under way. Finish or abort it.")
+                raise Unfinished(f"A git {operation} is under way. Finish or abort it.")
 
     def _execute(
         self,

@@ -22,7 +22,11 @@ MAX_COMMITTED_BYTES = 100 * wording.MB
 # As a pattern: `git add` fails when a path that it ignores is named outright, even to exclude it.
 _NOT_SCRATCH = f":(exclude){SCRATCH.replace('.', '[.]')}/*"
 # These differ from device to device, and change with every click.
-_NOT_OF_THE_DEVICE = (":(exclude)[.]obsidian/workspace*.json", ":(exclude)[.]trash/*")
+_NOT_OF_THE_DEVICE = (
+    ":(exclude)[.]obsidian/workspace*.json",
+    ":(exclude)[.]trash/*",
+    ":(exclude)[c]onflict-files-obsidian-git.md",
+)
 _PLACES = ("--absolute-git-dir", "--show-toplevel", "--show-prefix", "--show-object-format")
 _TIMES_IN_256 = 8
 _NO_REPOSITORY = "The vault has no git repository. Run `hivevault init` to make one."

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from hivevault.board.agenda import Agenda
+from hivevault.board.fleet import Fleet
 from hivevault.board.steps import Broken, Launch, Rest, Start, Step, Wait
 from hivevault.board.survey import Survey
 from hivevault.records.agent import Agent
@@ -24,7 +25,7 @@ _ID_LETTERS = {Kind.TASK: "t", Kind.CHAT: "c"}
 # The machine that has a run's files and conversation is given this long to go on with it.
 _HEAD_START = 30.0
 # Short runs are claimed this far ahead, or machines would spend their time racing to push.
-_AHEAD_SECONDS = 10.0
+_AHEAD_SECONDS = 15.0
 _MOST_AT_ONCE = 200
 
 
@@ -100,23 +101,24 @@ class Claimant:
     ) -> dict[str, Claim]:
         """`kept`, and claims on what is to be done next. `queued` are paths."""
         survey, claims = Survey(self._hive, self._agenda.roster), dict(kept)
-        has_holds = has_dropped = False
-        room, machines = self.room(running + len(queued)), len(survey.fleet.others) + 1
-        for path in [*queued, *self._wishes(room, machines)]:
+        holding, has_dropped = 0, False
+        for path in [*queued, *self._wishes(running, len(queued), survey.fleet)]:
             if (note := self._hive.vault.index.note(path)) is None:
                 self.forget(path)
                 continue
             step = decide(note, survey)
             if isinstance(step, Broken | Rest | Wait):
                 # Without this machine's own holds, it would be found ready once more.
-                self._agenda.due.update([] if has_holds else [path])
-                has_dropped |= not has_holds
+                self._agenda.due.update([] if holding else [path])
+                has_dropped |= not holding
                 continue
             if "id" not in note.properties:
                 given = self._hive.unused_id(_ID_LETTERS[note.kind], f"{note.path} {note.digest}")
                 note = self._hive.vault.edit(note, {"id": given})
-            holds = _holds(Task.of(note), step, survey)
-            has_holds |= bool(holds)
+            # What is only claimed ahead must not keep a cap from the other machines.
+            is_next = running + holding < self._hive.settings().max_runs
+            holds = _holds(Task.of(note), step, survey, in_full=is_next)
+            holding += bool(holds)
             new = Claim(self._hive.machine.name, new_id("n"), note.title)
             claims[note.properties["id"]] = kept.get(note.properties["id"], new)._replace(
                 holds=holds
@@ -146,16 +148,18 @@ class Claimant:
         each = _AHEAD_SECONDS // max(sum(recent) / len(recent), 0.1) if recent else 0
         return min(int(each) * self._hive.settings().max_runs, _MOST_AT_ONCE)
 
-    def _wishes(self, room: int, machines: int) -> Iterator[str]:
+    def _wishes(self, running: int, queued: int, fleet: Fleet) -> Iterator[str]:
         """A question in a chat does not wait for room."""
         yield from sorted(self._to_write)[:_MOST_AT_ONCE]
-        least = 2 * self._hive.settings().max_runs if self._ends else room - self._ahead
-        share = max(len(self._to_start) // machines, least)
-        most = max(min(room, share), 1)
-        first = heapq.nsmallest(most, self._to_start.items(), key=lambda pair: pair[1])
-        yield from (
-            path for path, position in first if min(room, share) > 0 or position[0] == FRONT
-        )
+        max_runs = self._hive.settings().max_runs
+        theirs = fleet.claims.standing(apart_from=self._hive.machine.name).values()
+        unbegun = len(self._to_start) + queued + sum(bool(claim.holds) for claim in theirs)
+        share = math.ceil(unbegun / (len(fleet.others) + 1)) - queued
+        # Not every machine is there to take its share.
+        least = 2 * max_runs if self._ends else max_runs - running - queued
+        most = min(self.room(running + queued), max(share, least))
+        first = heapq.nsmallest(max(most, 1), self._to_start.items(), key=lambda pair: pair[1])
+        yield from (path for path, position in first if most > 0 or position[0] == FRONT)
 
 
 def is_pinned_here(note: Note, survey: Survey) -> bool:
@@ -179,8 +183,9 @@ def _is_better_done_elsewhere(step: Step, survey: Survey) -> bool:
     return bool(presence and presence.is_watching)
 
 
-def _holds(task: Task, step: Step, survey: Survey) -> tuple[str, ...]:
+def _holds(task: Task, step: Step, survey: Survey, *, in_full: bool) -> tuple[str, ...]:
     """The survey counts them from now on."""
     agents: list[Agent | None] = [step.agent] if isinstance(step, Start | Launch) else []
     agents += [step.reviewer] if isinstance(step, Start) else []
-    return tuple(entry.row for entry in survey.suppose_reserved(task, list(filter(None, agents))))
+    held = survey.suppose_reserved(task, list(filter(None, agents)), in_full=in_full)
+    return tuple(entry.row for entry in held)

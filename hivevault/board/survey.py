@@ -95,12 +95,16 @@ class Survey:
         self._holds.clear()
         self._affordable.clear()
 
-    def suppose_reserved(self, task: Task, agents: Sequence[Agent]) -> list[Entry]:
+    def suppose_reserved(
+        self, task: Task, agents: Sequence[Agent], *, in_full: bool
+    ) -> list[Entry]:
         """From now on this survey answers as if a run of these agents had begun."""
         self._holds.clear()
         self._affordable.clear()
         payer = self.payer(task)
-        return funding.suppose_reserved(self.hive, self.ledger, payer, agents, self.today)
+        return funding.suppose_reserved(
+            self.hive, self.ledger, payer, agents, self.today, in_full=in_full
+        )
 
     def overlook_holds(self) -> None:
         """For asking what would happen once they are over."""

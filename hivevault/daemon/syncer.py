@@ -33,7 +33,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
 # It doubles with each failure, so that a large transfer gets through in the end.
 _FIRST_PATIENCE, _LONGEST_PATIENCE, _PATIENCE_AT_EXIT = 30.0, 3600.0, 15.0
 _PASSING_FAILURES = 3
-_GATHER_SECONDS = 6.0
+_GATHER_SECONDS = 10.0
 
 
 class Syncer:

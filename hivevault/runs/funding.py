@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
@@ -63,10 +63,12 @@ def suppose(hive: Hive, ledger: Ledger, payer: Payer, agent: Agent, day: date) -
 
 
 def suppose_reserved(
-    hive: Hive, ledger: Ledger, payer: Payer, agents: Sequence[Agent], day: date
+    hive: Hive, ledger: Ledger, payer: Payer, agents: Sequence[Agent], day: date, *, in_full: bool
 ) -> list[Entry]:
-    """For a claim: counts and gives what a run of these agents is going to reserve."""
-    granted = allowances(hive, ledger, payer, agents, day)
+    """For a claim: counts and gives what a run is going to reserve, or else the least it needs."""
+    asked = [_claim(hive, payer, agent) for agent in agents]
+    asked = asked if in_full else [replace(claim, wanted=claim.least) for claim in asked]
+    granted = reserving.allowances(ledger, asked, day)
     pairs = () if isinstance(granted, Shortfall) else zip(agents, granted, strict=True)
     held = [Entry("hold", "", _link_to(agent), payer.id, amounts) for agent, amounts in pairs]
     for entry in held:

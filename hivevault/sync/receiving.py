@@ -118,11 +118,12 @@ class Arrival:
         return contested
 
     def _bring(self, path: str, old: bytes | None, new: bytes | None) -> None:
-        """One that came before a crash may have been edited since, and is not merged again."""
-        found = on_disk(self._repository, path)
-        if found == old:
+        """One that came before a crash may have been edited or renamed since."""
+        if path in self._brought:
+            return
+        if (found := on_disk(self._repository, path)) == old:
             self._put(path, old, new)
-        elif path not in self._brought and (found != new or new is None):
+        elif found != new or new is None:
             # Where neither has it any more, each may have given it a new name.
             raise Changed(path)
 

@@ -33,7 +33,7 @@ def plan(
         for path, (old, _) in versions(repository, changes, changes.keys() - base.keys()).items():
             base[path] = ours[path] = old
             present[path] = theirs[path] = on_disk(repository, path)
-    if any(was is not None and has_left(p, was, ours[p]) for p, was in base.items()):
+    if any(has_left(p, was, ours[p]) if was is not None else ours[p] for p, was in base.items()):
         edited = _edited_notes(repository, head)
         for path, (old, _) in versions(repository, edited, edited.keys() - changes.keys()).items():
             base[path] = theirs[path] = old

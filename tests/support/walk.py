@@ -26,6 +26,7 @@ class Walk:
         self._kept, self._offline = set(), set()
         fleet.first.settings(whole_vault=True)
         fleet.first.agent(ANSWER)
+        fleet.first.write("Hive/.gitignore", "/.writing/\n")
         for _ in range(3):
             self._create(fleet.first)
         for name in ("server", "laptop"):

@@ -69,3 +69,43 @@ def test_an_editor_saves_while_the_same_note_arrives(user, fleet, by_rename):
     # An editor that renames can itself put an older text over one that has just arrived.
     sent = [line for line in lines if line.startswith("Sent")]
     assert len(sent) == (len(set(sent)) if by_rename else 5)
+
+
+def test_uncommitted_edits_follow_two_notes_that_swap_names(user, fleet):
+    beans, peas = "All about the beans.\n", "Nothing but peas here.\n"
+    notes = user.write("A.md", beans), user.write("B.md", peas)
+    user.git("add", "-A")
+    user.git("commit", "-qm", "Notes")
+    user.run("sync")
+    phone = fleet.phone()
+    phone.write("A.md", peas)
+    phone.write("B.md", beans)
+    phone.git("commit", "-qam", "vault backup")
+    phone.git("push", "-q")
+    user.write("A.md", f"{beans}Sown.\n")
+    user.write("B.md", f"{peas}Picked.\n")
+
+    user.run("sync")
+
+    assert [note.read_text() for note in notes] == [f"{peas}Picked.\n", f"{beans}Sown.\n"]
+    assert sorted(user.vault.glob("*.md")) == list(notes)
+
+
+def test_what_has_arrived_before_a_crash_may_be_edited_and_committed(user, fleet):
+    other = fleet.join("server")
+    for title in "AB":
+        other.task(title, "One\nTwo\n", status="ideas")
+    other.run("sync")
+    for write in count(1):
+        if not user.run_and_crash_at(write, "sync") or user.file_of("A").exists():
+            break
+    assert not user.file_of("B").exists()
+    user.edit(user.file_of("A"), "One", "Eins")
+    user.git("add", "Hive/Tasks")
+    user.git("commit", "-qm", "vault backup")
+    user.file_of("A").rename(user.file_of("C"))
+
+    fleet.sync()
+
+    bodies = {f.stem: f.read_text().split("---\n")[2] for f in other.vault.glob("Hive/Tasks/*")}
+    assert bodies == {"B": "One\nTwo\n", "C": "Eins\nTwo\n"}

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from itertools import count
 
 import pytest
@@ -35,13 +36,12 @@ def test_an_editor_saves_while_the_same_note_arrives(user, fleet, by_rename):
     user.git("add", "-A")
     user.git("commit", "-qm", "Diary")
     user.run("sync")
-    phone, typed, is_over = fleet.phone(), [], threading.Event()
+    phone, typed = fleet.phone(), []
 
     def keep_typing():
-        for number in count():
-            if is_over.wait(0.004):
-                return
-            typed.append(f"Typed {number}.")
+        for _ in range(100):
+            time.sleep(0.003)
+            typed.append(f"Typed {len(typed)}.")
             if by_rename:
                 draft = user.write("../draft", f"{note.read_text()}{typed[-1]}\n")
                 draft.replace(note)
@@ -51,16 +51,13 @@ def test_an_editor_saves_while_the_same_note_arrives(user, fleet, by_rename):
                     file.truncate(file.seek(0))
                     file.write(f"{text}{typed[-1]}\n")
 
-    editor = threading.Thread(target=keep_typing)
-    editor.start()
-    try:
-        for number in range(5):
-            phone.edit(phone.vault / "Diary.md", "Top\n", f"Top\nSent {number}.\n")
-            phone.git("commit", "-qam", "vault backup")
-            phone.git("push", "-q")
-            user.run("sync", code=None)
-    finally:
-        is_over.set()
+    for number in range(3):
+        phone.edit(phone.vault / "Diary.md", "Top\n", f"Top\nSent {number}.\n")
+        phone.git("commit", "-qam", "vault backup")
+        phone.git("push", "-q")
+        editor = threading.Thread(target=keep_typing)
+        editor.start()
+        user.run("sync", code=None)
         editor.join()
     user.run("sync")
 
@@ -68,7 +65,7 @@ def test_an_editor_saves_while_the_same_note_arrives(user, fleet, by_rename):
     assert sorted(line for line in lines if line.startswith("Typed")) == sorted(typed)
     # An editor that renames can itself put an older text over one that has just arrived.
     sent = [line for line in lines if line.startswith("Sent")]
-    assert len(sent) == (len(set(sent)) if by_rename else 5)
+    assert len(sent) == (len(set(sent)) if by_rename else 3)
 
 
 def test_uncommitted_edits_follow_two_notes_that_swap_names(user, fleet):
@@ -93,13 +90,14 @@ def test_uncommitted_edits_follow_two_notes_that_swap_names(user, fleet):
 
 def test_what_has_arrived_before_a_crash_may_be_edited_and_committed(user, fleet):
     other = fleet.join("server")
-    for title in "AB":
-        other.task(title, "One\nTwo\n", status="ideas")
+    titles = ["A", *(f"B{number}" for number in range(10))]
+    for title in titles:
+        other.task(title, f"One\n{title}\n", status="ideas")
     other.run("sync")
     for write in count(1):
         if not user.run_and_crash_at(write, "sync") or user.file_of("A").exists():
             break
-    assert not user.file_of("B").exists()
+    assert not user.file_of("B9").exists()
     user.edit(user.file_of("A"), "One", "Eins")
     user.git("add", "Hive/Tasks")
     user.git("commit", "-qm", "vault backup")
@@ -108,4 +106,4 @@ def test_what_has_arrived_before_a_crash_may_be_edited_and_committed(user, fleet
     fleet.sync()
 
     bodies = {f.stem: f.read_text().split("---\n")[2] for f in other.vault.glob("Hive/Tasks/*")}
-    assert bodies == {"B": "One\nTwo\n", "C": "Eins\nTwo\n"}
+    assert bodies == {title: f"One\n{title}\n" for title in titles[1:]} | {"C": "Eins\nA\n"}

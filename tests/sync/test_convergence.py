@@ -43,7 +43,9 @@ def test_an_editor_saves_while_the_same_note_arrives(user, fleet, by_rename):
             time.sleep(0.003)
             typed.append(f"Typed {len(typed)}.")
             if by_rename:
-                draft = user.write("../draft", f"{note.read_text()}{typed[-1]}\n")
+                # It saves its own buffer, having taken in what has come at the top.
+                top = note.read_text().partition("End\n")[0]
+                draft = user.write("../draft", "\n".join([f"{top}End", *typed, ""]))
                 draft.replace(note)
             else:
                 with note.open("r+") as file:

@@ -4,12 +4,13 @@ import heapq
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
+from functools import partial
 from typing import Any
 
 from hivevault.board.agenda import Agenda
 from hivevault.board.fleet import Fleet
-from hivevault.board.steps import Broken, Launch, Rest, Start, Step, Wait
+from hivevault.board.steps import Broken, Rest, Start, Step, Wait
 from hivevault.board.survey import Survey
 from hivevault.records.agent import Agent
 from hivevault.records.hive import Hive
@@ -39,6 +40,8 @@ class Claimant:
         self._hive = hive
         self._agenda = agenda
         self._patient = patient
+        self._begun: set[str] = set()
+        """Since claims were last chosen."""
         self._to_write: set[str] = set()
         self._to_start: dict[str, Any] = {}
         self._first_wanted_at: dict[str, float] = {}
@@ -48,13 +51,27 @@ class Claimant:
     def waiting(self) -> int:
         return len(self._to_start)
 
-    def permits(self, note: Note, survey: Survey) -> bool:
+    def permits(self, note: Note, step: Step, survey: Survey) -> bool:
         if note.kind not in _ID_LETTERS or not survey.fleet.others:
             return True
         if survey.fleet.trouble:
             return is_pinned_here(note, survey)
+        claim = self.held.get(note.properties.get("id", ""))
         # After a sleep, another machine may have taken it.
-        return self.was_renewed_within(0.75) and note.properties.get("id") in self.held
+        is_held = claim is not None and self.was_renewed_within(0.75)
+        return is_held and (not _agents_of(step) or bool(claim and claim.holds))
+
+    def notice_start(self, note: Note) -> None:
+        """A claim's holds are for one run. The next has to win its own, or it could pass a cap."""
+        if (key := note.properties.get("id", "")) in self.held:
+            self.held[key] = self.held[key]._replace(holds=())
+            self._begun.add(key)
+
+    def keep_only(self, task_ids: Container[str]) -> None:
+        self.held = {key: claim for key, claim in self.held.items() if key in task_ids}
+
+    def is_to_start(self, path: str) -> bool:
+        return path in self._to_start
 
     def was_renewed_within(self, share_of_a_lease: float) -> bool:
         age = time.time() - self._renewed_at
@@ -97,37 +114,42 @@ class Claimant:
         kept: dict[str, Claim],
         queued: Collection[str],
         running: int,
-        decide: Callable[[Note, Survey], Step],
+        consider: Callable[[Note, Survey, Callable[[Step], None]], bool],
     ) -> dict[str, Claim]:
         """`kept`, and claims on what is to be done next. `queued` are paths."""
         survey, claims = Survey(self._hive, self._agenda.roster), dict(kept)
-        holding, has_dropped = 0, False
+        self.has_news, self._begun = False, set()
         for path in [*queued, *self._wishes(running, len(queued), survey.fleet)]:
-            if (note := self._hive.vault.index.note(path)) is None:
+            note = self._hive.vault.index.note(path)
+            if not (
+                note and consider(note, survey, partial(self._add, claims, note, survey, running))
+            ):
                 self.forget(path)
-                continue
-            step = decide(note, survey)
-            if isinstance(step, Broken | Rest | Wait):
-                # Without this machine's own holds, it would be found ready once more.
-                self._agenda.due.update([] if holding else [path])
-                has_dropped |= not holding
-                continue
-            if "id" not in note.properties:
-                given = self._hive.unused_id(_ID_LETTERS[note.kind], f"{note.path} {note.digest}")
-                note = self._hive.vault.edit(note, {"id": given})
-            # What is only claimed ahead must not keep a cap from the other machines.
-            is_next = running + holding < self._hive.settings().max_runs
-            holds = _holds(Task.of(note), step, survey, in_full=is_next)
-            holding += bool(holds)
-            new = Claim(self._hive.machine.name, new_id("n"), note.title)
-            claims[note.properties["id"]] = kept.get(note.properties["id"], new)._replace(
-                holds=holds
-            )
-        self.has_news = has_dropped or claims.keys() != kept.keys()
+                self.has_news = True
+        self.has_news |= claims.keys() != kept.keys()
         return claims
 
+    def _add(
+        self, claims: dict[str, Claim], note: Note, survey: Survey, running: int, step: Step
+    ) -> None:
+        holding = sum(bool(claim.holds) for claim in claims.values())
+        if isinstance(step, Broken | Rest | Wait):
+            # Without this machine's own holds, it would be found ready once more.
+            self._agenda.due.update([] if holding else [note.path])
+            self.has_news |= not holding
+            return
+        if "id" not in note.properties:
+            given = self._hive.unused_id(_ID_LETTERS[note.kind], f"{note.path} {note.digest}")
+            note = self._hive.vault.edit(note, {"id": given})
+        # What is only claimed ahead must not keep a cap from the other machines.
+        is_next = running + holding < self._hive.settings().max_runs
+        held = survey.suppose_reserved(Task.of(note), _agents_of(step), in_full=is_next)
+        key, new = note.properties["id"], Claim(self._hive.machine.name, new_id("n"), note.title)
+        claims[key] = claims.get(key, new)._replace(holds=tuple(entry.row for entry in held))
+
     def confirm(self, held: dict[str, Claim], asked_at: float) -> None:
-        self.held, self._renewed_at = held, asked_at
+        self.held = {k: c._replace(holds=()) if k in self._begun else c for k, c in held.items()}
+        self._renewed_at = asked_at
         self._began_at = min(self._began_at, asked_at) if held else self._began_at
         for task_id in held:
             self._agenda.notice_task(task_id)
@@ -183,9 +205,6 @@ def _is_better_done_elsewhere(step: Step, survey: Survey) -> bool:
     return bool(presence and presence.is_watching)
 
 
-def _holds(task: Task, step: Step, survey: Survey, *, in_full: bool) -> tuple[str, ...]:
-    """The survey counts them from now on."""
-    agents: list[Agent | None] = [step.agent] if isinstance(step, Start | Launch) else []
-    agents += [step.reviewer] if isinstance(step, Start) else []
-    held = survey.suppose_reserved(task, list(filter(None, agents)), in_full=in_full)
-    return tuple(entry.row for entry in held)
+def _agents_of(step: Step) -> list[Agent]:
+    agents = (getattr(step, name, None) for name in ("agent", "reviewer"))
+    return list(filter(None, agents))

@@ -32,11 +32,12 @@ def is_overtaken(run: Run, claims: Claims, hive: Hive) -> bool:
     claim = claims.by_task.get(run.task_id)
     if has_arrived(run, hive):
         return False
+    runs = hive.runs_of(run.task_id, ROLES)
+    rival = max((other.number for other in runs if other.machine != run.machine), default=0)
     if run.claim:
-        return claim is None or claim.nonce != run.claim
-    rivals = (other for other in hive.runs_of(run.task_id, ROLES) if other.machine != run.machine)
-    is_claimed = run.task_id in claims.standing(apart_from=run.machine)
-    return is_claimed or any(other.number >= run.number for other in rivals)
+        # A machine that took itself to be alone has gone on without a claim.
+        return claim is None or claim.nonce != run.claim or rival >= run.number
+    return run.task_id in claims.standing(apart_from=run.machine) or rival >= run.number
 
 
 def give_up(live: LiveRun, hive: Hive) -> None:
@@ -55,9 +56,11 @@ def drafted(live: LiveRun, result: Result, hive: Hive, scanner: Scanner) -> Draf
     hits = (hit for path, data in draft.files.items() for hit in scanner.hits(path, data or b""))
     if (hit := next(hits, None)) is None:
         return draft
-    reason = (
-        f"Its result was not shared. {hit} If it is no secret, add that mark to `not_secrets` in "
-        f"{Kind.SETTINGS}."
-    )
-    live.result = Result(*run_note.closing("failed", reason))
-    return landing.draft(hive, live.run, live.result)
+    advice = f"If it is no secret, add that mark to `not_secrets` in {Kind.SETTINGS}."
+    return landing.draft(hive, live.run, fail(live, f"{hit} {advice}"))
+
+
+def fail(live: LiveRun, cause: str) -> Result:
+    """For a result that cannot be shared. Its files stay in the run's folder."""
+    live.result = Result(*run_note.closing("failed", f"Its result was not shared. {cause}"))
+    return live.result

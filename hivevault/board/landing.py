@@ -46,7 +46,8 @@ def _write(hive: Hive, run: Run, result: Result, outlet: Outlet) -> None:
     ]
     if unwritten:
         membership.publish_key(hive)
-    if unwritten and result.files:
+    # Git has not brought a claimed run's deliverables if the person has it ignore them.
+    if (unwritten or run.claim) and result.files:
         _deliver(hive, run, result, folder.outbox, outlet)
     related = _related(run, result)
     for note in unwritten:

@@ -2,6 +2,7 @@
 
 import heapq
 import sqlite3
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Protocol
@@ -82,7 +83,13 @@ class Reconciler:
         """The paths of what will start here as soon as there is room."""
         return sorted(self._queued, key=self._queued.__getitem__)
 
-    def decide(self, note: Note, survey: Survey) -> Step:
+    def consider(self, note: Note, survey: Survey, use: Callable[[Step], None]) -> bool:
+        """Has a note's next step used, and says whether that went well. It is not taken."""
+        return self._guarded(
+            note.path, note.digest, time.time(), lambda: use(self._decide(note, survey))
+        )
+
+    def _decide(self, note: Note, survey: Survey) -> Step:
         return self._deciders.get(note.kind, _inspect)(note, survey)
 
     def step(self, now: float) -> None:
@@ -129,13 +136,14 @@ class Reconciler:
             take_step = partial(self._take_step, note, survey, now, may_start, position)
             self._guarded(path, note.digest, now, take_step)
 
-    def _guarded(self, path: str, digest: str, now: float, act: Callable[[], None]) -> None:
+    def _guarded(self, path: str, digest: str, now: float, act: Callable[[], None]) -> bool:
         """An error stops nothing else, and is tried again ever more slowly."""
         failed_digest, failures, retry_at = self._setbacks.get(path, (None, 0, 0))
         if failed_digest == digest and now < retry_at:
-            return
+            return False
         try:
             act()
+            return True
         except Changed:
             self.agenda.due.add(path)
         except sqlite3.Error:
@@ -149,11 +157,12 @@ class Reconciler:
             self._setbacks[path] = digest, min(failures, 20), retry_at
             if self._patient:
                 self.agenda.timers[path] = retry_at
+        return False
 
     def _take_step(
         self, note: Note, survey: Survey, now: float, may_start: bool, position: Any
     ) -> None:
-        step, complaints = self.decide(note, survey), []
+        step, complaints = self._decide(note, survey), []
         match step:
             case Broken():
                 complaints = [News("problem", note.path, str(p)) for p in step.problems]
@@ -169,11 +178,13 @@ class Reconciler:
                 self._has_settled(n, note.path, now) for n in _read_by(step, note, survey)
             ):
                 pass
-            case _ if not self.claimant.permits(note, survey):
+            case _ if not self.claimant.permits(note, step, survey):
                 self.claimant.want(note, step, _place(note, step), survey, now)
             case Start() if may_start:
+                self.claimant.notice_start(note)
                 self._crew.start(note, partial(starting.begin, Task.of(note), step, survey))
             case Launch() if may_start:
+                self.claimant.notice_start(note)
                 self._crew.start(note, step.begin)
             case Start() | Launch():
                 self._queued[note.path] = place = _place(note, step)

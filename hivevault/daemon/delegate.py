@@ -8,6 +8,7 @@ from hivevault import wording
 from hivevault.board import fencing, membership
 from hivevault.board.reconciler import Reconciler
 from hivevault.board.survey import Survey
+from hivevault.daemon.dispatch import Dispatch
 from hivevault.daemon.supervisor import Supervisor
 from hivevault.records.hive import Hive
 from hivevault.sharing import terms
@@ -37,6 +38,7 @@ class Delegate:
         self.is_leaving = False
         self.claimed_paths: set[str] = set()
         """The notes that the last offer has claims on."""
+        self.dispatch = Dispatch()
         self._hive = hive
         self._reconciler = reconciler
         self._agenda, self._claimant = reconciler.agenda, reconciler.claimant
@@ -72,39 +74,37 @@ class Delegate:
         self._offered_at = time.time()
         self._adopt(claims := self._claims.after_reading(claims_text))
         self._enrol()
-        own = {key: claim for key, claim in claims.by_task.items() if claim.machine == name}
-        survey = Survey(hive)
+        own, survey = claims.held_by(name), Survey(hive)
         others = {member.name for member in survey.fleet.others}
-        if not others and not own:
+        if not others and not claims.by_task:
             return Offer()
         self._give_up_the_overtaken(claims)
         chosen = self._chosen(own)
-        files, titles = dict[str, bytes | None](), []
-        for live in self._supervisor.live.values():
-            if live.result and not fencing.may_land(live, survey):
-                files |= fencing.drafted(live, live.result, hive, scanner).files
-                titles.append(live.run.title)
-        is_watching = self._forever and not self.is_leaving
-        if not files and chosen == own and not self._is_beat_due(claims, chosen, is_watching):
-            return Offer()
+        files = self.dispatch.files(self._supervisor.live.values(), survey, scanner)
         theirs = {key: c for key, c in claims.by_task.items() if c.machine in others}
+        is_watching = self._forever and not self.is_leaving
+        has_news = files or theirs | chosen != claims.by_task or self.dispatch.needs_a_trial
+        if not (has_news or self._is_beat_due(claims, chosen, is_watching)):
+            return Offer()
         machines = {key: presence for key, presence in claims.machines.items() if key in others}
         beat = Presence(new_id("b"), int(time.time()), hive.settings().lease_seconds, is_watching)
         after = replace(claims, by_task=theirs | chosen, machines=machines | {name: beat})
-        return Offer(after, files, wording.one_line(f"Record {wording.listed(titles)}", 72))
+        titles = wording.listed([live.run.title for live in self.dispatch.sent])
+        return Offer(after, files, wording.one_line(f"Record {titles}", 72))
 
     def confirm(self, offer: Offer) -> None:
         if offer.claims:
             self._adopt(self._claims.after_seeing(offer.claims))
-            name, claims = self._hive.machine.name, offer.claims.by_task
-            own = {key: claim for key, claim in claims.items() if claim.machine == name}
-            self._claimant.confirm(own, self._offered_at)
+            self._claimant.confirm(offer.claims.held_by(self._hive.machine.name), self._offered_at)
+            self.dispatch.notice_push()
 
     def set_trouble(self, trouble: str) -> bool:
         """Says whether that is news."""
         was, self._claims = self._claims.trouble, self._claims.troubled_by(trouble)
         self._claims.keep_in(self._hive.local)
-        self._claimant.has_news |= bool(trouble)
+        if trouble:
+            self._claimant.has_news = True
+            self.dispatch.notice_trouble()
         if bool(was) != bool(trouble):
             self._claimant.reconsider()
         return was != trouble
@@ -139,19 +139,21 @@ class Delegate:
     def _chosen(self, own: dict[str, Claim]) -> dict[str, Claim]:
         """From here on, nothing is done under a claim that is being given back."""
         claimant = self._claimant
-        claimant.held = {key: own[key] for key in claimant.held.keys() & own.keys()}
+        claimant.keep_only(own)
         if not self.is_leaving:
             self._reconciler.step(time.time())
         queue = [] if self.is_leaving else self._reconciler.queue
         room = max(claimant.room(self._running), 0)
         queue, too_many = queue[:room], queue[room:]
         kept = {key: own[key]._replace(holds=()) for key in self._in_use(own, queue)}
-        claimant.held = {key: claim for key, claim in kept.items() if key in claimant.held}
+        claimant.keep_only(kept)
         self._agenda.due.update(too_many)
         if not self.is_leaving:
-            kept = claimant.choose(kept, queue, self._running, self._reconciler.decide)
+            kept = claimant.choose(kept, queue, self._running, self._reconciler.consider)
         self.claimed_paths = {
-            note.path for key in kept.keys() - own.keys() for note in self._hive.owners_of(key)
+            note.path
+            for key in kept.keys() - claimant.held.keys()
+            for note in self._hive.owners_of(key)
         }
         return kept
 
@@ -159,7 +161,8 @@ class Delegate:
         """Also where the note is being typed in, and so may not be committed as it is."""
 
         def is_pending(note: Note) -> bool:
-            is_due = note.path in self._agenda.due and not self.is_leaving
+            is_due = note.path in self._agenda.due or self._claimant.is_to_start(note.path)
+            is_due &= not self.is_leaving
             return is_due or note.path in queue or self._agenda.settles_at(note) > time.time()
 
         live = self._supervisor.live

@@ -12,6 +12,7 @@ from hivevault.board.news import News
 from hivevault.daemon.committer import Committer
 from hivevault.daemon.delegate import Delegate
 from hivevault.daemon.errands import Errands
+from hivevault.daemon.timetable import Timetable
 from hivevault.errors import Refusal, cause_of
 from hivevault.records.hive import Hive
 from hivevault.sharing.terms import proposal_for
@@ -27,13 +28,8 @@ from hivevault.sync.terms import Terms
 from hivevault.vault import durations
 from hivevault.vault.writing import Changed
 
-# One change is often followed by another, so the remote is asked more often for a while.
-_LIVELY_SECONDS, _LIVELY_EVERY = 60.0, 2.0
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
-# It doubles with each failure, so that a large transfer gets through in the end.
-_FIRST_PATIENCE, _LONGEST_PATIENCE, _PATIENCE_AT_EXIT = 30.0, 3600.0, 15.0
+_PATIENCE_AT_EXIT = 15.0
 _PASSING_FAILURES = 3
-_GATHER_SECONDS = 10.0
 
 
 class Syncer:
@@ -61,8 +57,8 @@ class Syncer:
         self._round: Future[Summary] | None = None
         self._summary = Summary()
         self._terms: Terms | None = None
-        self._commits_seen = self._failures = 0
-        self._poll_at = self._not_before = self._lively_until = self._ended_at = 0.0
+        self._commits_seen = 0
+        self._timetable = Timetable()
         self._give_up_at = math.inf
         self._is_hiccup = False
 
@@ -73,7 +69,7 @@ class Syncer:
 
     @property
     def due_at(self) -> float:
-        return math.inf if self._round or not self.link else max(self._poll_at, self._not_before)
+        return math.inf if self._round or not self.link else self._timetable.poll_at
 
     def collect(self) -> None:
         self.errands.do()
@@ -88,13 +84,11 @@ class Syncer:
         self._committer.spares_typing = self.link is not None
         has_commits = self._committer.commits != self._commits_seen and self._forever
         if link != self.link:
-            self._poll_at = self._not_before = 0
-        if not self.link or now < self._not_before:
+            self._timetable, self._is_hiccup = Timetable(), False
+            self.is_starting &= self.link is not None
+        if not (self.link and self._timetable.is_open(now, can_wait=self._delegate.can_wait())):
             return
-        if now < self._ended_at + _GATHER_SECONDS and self._delegate.can_wait():
-            self._poll_at = max(self._poll_at, now + _GATHER_SECONDS / 10)
-            return
-        if now >= self._poll_at or has_commits or self._delegate.has_business():
+        if now >= self._timetable.poll_at or has_commits or self._delegate.has_business():
             self._begin(self.link)
 
     def finish(self, land: Callable[[], object], wait: Callable[[], object]) -> None:
@@ -102,9 +96,11 @@ class Syncer:
         self._delegate.is_leaving = True
         self._give_up_at = time.monotonic() + _PATIENCE_AT_EXIT
         self._await_round(wait)
-        for is_first in (True, False) if self.link else ():
+        for is_first in (True, False, False):
             land()
-            if self.link and (is_first or (not self._failures and self._delegate.has_business())):
+            has_more = not self._timetable.failures and self._delegate.has_business()
+            self.link = Link.kept_in(self._hive.local)
+            if self.link and (is_first or has_more):
                 self._give_up_at = time.monotonic() + _PATIENCE_AT_EXIT
                 self._begin(self.link)
                 self._await_round(wait)
@@ -126,6 +122,9 @@ class Syncer:
         self._commits_seen = self._committer.commits
         return offer
 
+    def notice_refusal(self, cause: str) -> None:
+        self.errands.ask(lambda: self._delegate.dispatch.notice_refusal(cause))
+
     def confirm(self, offer: Offer) -> None:
         self.errands.ask(lambda: self._confirm(offer))
 
@@ -134,6 +133,8 @@ class Syncer:
         return self._terms.scanner()
 
     def _offer(self, claims_text: str, scanner: Scanner) -> Offer:
+        if Link.kept_in(self._hive.local) != self.link:
+            raise GitBusy("The remote has been changed.")
         if self._terms and self._terms.ref_prefix != self._settled_terms().ref_prefix:
             raise GitBusy("The claims have been moved.")
         return self._delegate.offer(claims_text, scanner)
@@ -149,13 +150,14 @@ class Syncer:
         return self._terms if self._terms and is_being_typed else Terms.of(self._hive)
 
     def _begin(self, link: Link) -> None:
-        self._round = ended = Future[Summary]()
+        ended, patience = Future[Summary](), self._timetable.patience
+        self._timetable.began(time.time())
         try:
             self._terms = self._settled_terms()
         except (Refusal, Changed) as error:
             ended.set_exception(error)
+            self._round = ended
             return self._wake()
-        patience = min(_FIRST_PATIENCE * 2 ** min(self._failures, 10), _LONGEST_PATIENCE)
         remote = Remote(
             self._repository,
             link,
@@ -175,7 +177,7 @@ class Syncer:
                 ended.set_exception(error)
             self._wake()
 
-        self._summary = exchange.summary
+        self._round, self._summary = ended, exchange.summary
         return Thread(target=perform, name="sync", daemon=True).start()
 
     def _await_round(self, wait: Callable[[], object]) -> None:
@@ -185,32 +187,30 @@ class Syncer:
 
     def _conclude(self, ended: "Future[Summary]") -> None:
         now, error, summary = time.time(), ended.exception(), self._summary
-        self._summary, self._ended_at = Summary(), now
+        self._summary = Summary()
         for conflict in summary.conflicts:
             self._tell(
                 News("needs-you", conflict.path, "It has a conflict. Both versions are kept.")
             )
         if summary.has_folded:
             self._tell(News("sync", "Sync", summary.FOLDED))
-        if summary.received or summary.has_pushed:
-            self._lively_until = now + _LIVELY_SECONDS
-        every = durations.seconds(self._hive.settings().sync_every)
-        self._poll_at = now + (min(every, _LIVELY_EVERY) if now < self._lively_until else every)
-        self._failures = self._failures + 1 if error else 0
-        self._is_hiccup = (
-            isinstance(error, GitBusy | Changed) and self._failures < _PASSING_FAILURES
-        )
+        if error:
+            self._timetable.failed(now)
+        else:
+            every = durations.seconds(self._hive.settings().sync_every)
+            self._timetable.succeeded(
+                now, every, with_news=bool(summary.received or summary.has_pushed)
+            )
+        is_passing = self._timetable.failures < _PASSING_FAILURES
+        self._is_hiccup = isinstance(error, GitBusy | Changed) and is_passing
         self.is_starting &= self._is_hiccup
-        if isinstance(error, Exception):
-            pause = min(_FIRST_PAUSE * 2 ** min(self._failures - 1, 10), _LONGEST_PAUSE)
-            self._poll_at = self._not_before = now + pause
-            if not self._is_hiccup:
-                self._complain(error)
+        if isinstance(error, Exception) and not self._is_hiccup:
+            self._complain(error)
 
     def _complain(self, error: Exception) -> None:
         """To be offline is no fault in a machine that is alone."""
         is_news = self._delegate.set_trouble(cause_of(error))
-        if is_news or self._failures == 1:
+        if is_news or self._timetable.failures == 1:
             fleet = Fleet(self._hive)
             if isinstance(error, Unreachable) and not fleet.others:
                 self._tell(News("sync", "Sync", f"{cause_of(error)} Work goes on."))

@@ -68,9 +68,7 @@ class _ByHand:
         self._exchange.finish_any_arrival()
         self._commit()
         summary = self._exchange.run()
-        if self._is_leaving:
-            Link.forget_in(self._hive.local)
-        else:
+        if not self._is_leaving:
             driver.set_up(self._repository)
         return summary
 
@@ -89,7 +87,12 @@ class _ByHand:
         self._link.keep_in(hive.local)
         return Offer()
 
+    def notice_refusal(self, cause: str) -> None:
+        raise Refusal(cause)
+
     def confirm(self, offer: Offer) -> None:
+        if self._is_leaving:
+            Link.forget_in(self._hive.local)
         Claims.kept_in(self._hive.local).troubled_by("").keep_in(self._hive.local)
 
     def scanner(self) -> Scanner:

@@ -56,7 +56,8 @@ class Pull:
         if not done or self.is_off_limits:
             return False
         repository = self._repository
-        with repository.turn():
+        # A sync that has the turn may be waiting for this very thread.
+        with repository.turn(patience=lambda: 0):
             is_current = head == repository.head() and (self.is_merging or self.unmerged())
             if is_current:
                 feed = os.fsencode("".join(f"{path}\0" for path in done))

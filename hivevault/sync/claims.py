@@ -93,6 +93,9 @@ class Claims:
         presence = self.machines.get(machine)
         return not presence or self.seen_at - self.beats_seen_at[machine] >= presence.lease
 
+    def held_by(self, machine: str) -> dict[str, Claim]:
+        return {key: claim for key, claim in self.by_task.items() if claim.machine == machine}
+
     def standing(self, apart_from: str) -> dict[str, Claim]:
         """The claims of other machines that still hold."""
         return {

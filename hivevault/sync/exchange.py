@@ -13,6 +13,7 @@ from hivevault.sync.merging.conflict import Conflict
 from hivevault.sync.receiving import Arrival, Raising
 from hivevault.sync.remote import Remote, Tips, unreachable
 from hivevault.sync.repository import Repository
+from hivevault.vault.layout import Kind, kind_of
 
 _RACES = 40
 _LONGEST_PAUSE = 1.0
@@ -38,6 +39,9 @@ class Party(Protocol):
 
     def offer(self, claims_text: str) -> Offer:
         """The vault now has all that the remote has, and these are its claims."""
+
+    def notice_refusal(self, cause: str) -> None:
+        """The remote does not take the last offer, and its files may be why."""
 
     def confirm(self, offer: Offer) -> None: ...
 
@@ -73,18 +77,21 @@ class Exchange:
 
     def run(self) -> Summary:
         """Raises Unreachable, Leak, or another Refusal. Nothing is lost in any case."""
-        with self._repository.turn("sync"):
+        with self._repository.turn("sync", self._remote.patience):
             self.finish_any_arrival()
             refused: list[tuple[str, str]] = []
             for _ in range(_RACES):
                 began, tips = time.monotonic(), self._remote.fetch()
                 self._take_in(tips.branch, tips.head)
-                if not (error := self._send(tips, self._party.offer(tips.claims_text))):
+                if not (error := self._send(tips, offer := self._party.offer(tips.claims_text))):
                     self._repository.tidy_up()
                     return self.summary
                 refused.append((tips.branch, tips.claims))
                 if refused.count(refused[-1]) >= _REFUSALS:
-                    raise self._explained(error)
+                    if not (offer.files and "rejected" in str(error)):
+                        raise self._explained(error)
+                    self._party.notice_refusal(f"The remote refuses it. {error}")
+                    refused.clear()
                 time.sleep(random.random() * min(time.monotonic() - began, _LONGEST_PAUSE))
             raise GitBusy("Other machines keep pushing first.")
 
@@ -133,7 +140,9 @@ class Exchange:
             tip = leaks.cleared(repository, self._party.scanner(), tips.branch, head, machine)
             self.summary.has_folded |= tip != head
         if offer.files:
-            tree = objects.tree_with(repository, tip, offer.files)
+            ignored = repository.ignored(p for p in offer.files if kind_of(p) is Kind.DELIVERABLE)
+            files = {path: data for path, data in offer.files.items() if path not in ignored}
+            tree = objects.tree_with(repository, tip, files)
             tip = repository.commit_tree(tree, [tip], offer.message, machine)
         refs = {}
         if offer.claims:

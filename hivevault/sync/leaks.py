@@ -19,7 +19,6 @@ from hivevault.sync.repository import Repository
 from hivevault.vault.layout import Kind
 from hivevault.vault.scanning import digest_of
 
-_BATCH = 200
 _MOST_NAMED = 5
 _PAYLOAD = re.compile(rb'"payload": ?"([\w+/=]+)"')
 
@@ -92,11 +91,10 @@ def cleared(repository: Repository, scanner: Scanner, sent: str, head: str, mach
 
 
 def _tainted(repository: Repository, scanner: Scanner, sent: str, tip: str) -> dict[str, list[Hit]]:
-    outgoing, tainted = list(_outgoing(repository, sent, tip).items()), {}
-    for start in range(0, len(outgoing), _BATCH):
-        batch = outgoing[start : start + _BATCH]
-        contents = objects.read(repository, [oid for oid, _ in batch])
-        for (oid, name), data in zip(batch, contents, strict=True):
+    outgoing, tainted = _outgoing(repository, sent, tip), {}
+    for batch in objects.in_batches(repository, list(outgoing)):
+        for oid, data in zip(batch, objects.read(repository, batch), strict=True):
+            name = outgoing[oid]
             path = repository.in_vault(name) if name else "git"
             hits = [*scanner.hits(path, data), *scanner.hits(path, os.fsencode(name))]
             if hits := [hit for hit in hits if not _is_out_already(repository, sent, name, hit)]:

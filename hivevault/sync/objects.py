@@ -2,12 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from hivevault.sync.repository import Repository
+
+
+_FEW, _BATCH_BYTES = 10, 50_000_000
 
 
 class Entry(NamedTuple):
@@ -60,6 +64,20 @@ def read(repository: "Repository", names: list[str], *options: str) -> list[byte
         repository.top.data("cat-file", f"--batch={divider}", *options, feed=feed) if names else b""
     )
     return [data[:-1] for data in output.split(f"{divider}\n".encode())[1:]]
+
+
+def in_batches(repository: "Repository", oids: list[str]) -> Iterator[list[str]]:
+    """Each small enough to be read at once."""
+    if len(oids) > _FEW:
+        feed = "".join(f"{oid}\n" for oid in oids).encode()
+        sizes = map(
+            int, repository.run("cat-file", "--batch-check=%(objectsize)", feed=feed).split()
+        )
+        pairs = zip(accumulate(sizes), oids, strict=True)
+        for _, batch in groupby(pairs, lambda pair: pair[0] // _BATCH_BYTES):
+            yield [oid for _, oid in batch]
+    else:
+        yield oids
 
 
 def tree_with(

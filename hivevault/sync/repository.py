@@ -1,10 +1,12 @@
 """Commits Hive/, or the whole vault, in the repository that holds it, and touches nothing else."""
 
 import fcntl
+import math
 import os
 import posixpath
-from collections.abc import Callable, Container, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -12,7 +14,7 @@ from typing import Any
 
 from hivevault import wording
 from hivevault.sync import objects
-from hivevault.sync.git import Git, GitBusy, GitError
+from hivevault.sync.git import Git, GitBusy, GitError, Patience
 from hivevault.vault.layout import HIVE, Kind, is_vault, kind_of
 from hivevault.vault.names import is_note
 from hivevault.vault.writing import SCRATCH
@@ -73,10 +75,17 @@ class Repository(Git):
         return posixpath.normpath(self._places[2] + path)
 
     @contextmanager
-    def turn(self, at: str = "history") -> Iterator[None]:
+    def turn(self, at: str = "history", patience: Patience = lambda: math.inf) -> Iterator[None]:
         """hivevault's own threads and processes go one at a time."""
         with open(self.git_dir / f"hivevault-{at}-turn", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            began = time.monotonic()
+            while True:
+                with suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                if time.monotonic() - began >= patience():
+                    raise GitBusy("Another sync is under way on this machine.")
+                time.sleep(0.005)
             yield
 
     def changes(self, *, whole_vault: bool = False) -> dict[str, str]:
@@ -114,6 +123,13 @@ class Repository(Git):
     def head(self) -> str:
         """Empty before the first commit."""
         return self.run("rev-list", "-1", "--ignore-missing", "HEAD", "--")
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        feed = os.fsencode("".join(f"{path}\0" for path in paths))
+        _, output, _ = (
+            self._execute(("check-ignore", "-z", "--stdin"), feed=feed) if feed else (0, b"", "")
+        )
+        return set(os.fsdecode(output).split("\0")[:-1])
 
     def tidy_up(self) -> None:
         """Git's own commands ask each time whether to pack. Now and then is enough."""

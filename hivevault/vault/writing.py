@@ -115,7 +115,7 @@ class Writer:
 
     def _swap(self, path: str, expected: bytes, data: bytes) -> bool:
         """Put `data` in place. If that displaced a newer save, put the save back and say False."""
-        holder, found = self._displace(path, expected, data)
+        holder, found = self._displace(path, expected, data, is_optional=True)
         if found != expected:
             self._restore(path, data, found)
         _discard(holder)
@@ -132,7 +132,9 @@ class Writer:
         for holder in holders:
             _discard(holder)
 
-    def _displace(self, path: str, expected: bytes, data: bytes) -> tuple[str, bytes]:
+    def _displace(
+        self, path: str, expected: bytes, data: bytes, *, is_optional: bool = False
+    ) -> tuple[str, bytes]:
         """Returns where the displaced file now is, and what it holds once its writer is done."""
         target = self._target(path)
         staged = self._stage(data, like=os.stat(target))
@@ -140,8 +142,11 @@ class Writer:
         holder = f"{staged}.{digest_of(expected)[:24]}.{digest_of(data)[:24]}.swap"
         os.rename(staged, holder)
         try:
+            # Staging takes milliseconds. An editor that then read our version would save on top.
+            if is_optional and self._read(path) != expected:
+                raise Changed(path)
             descriptor = swapping.displace(holder, target)
-        except OSError:
+        except (OSError, Changed):
             _discard(holder)
             raise
         deadline = time.monotonic() + _PATIENCE

@@ -66,6 +66,13 @@ class Fleet:
         yield
         self.go_online(machine)
 
+    def refuse_pushes_if(self, condition):
+        """A shell command, with the ref in $1 and its new commit in $3."""
+        hook = self.remote / "hooks/update"
+        hook.parent.mkdir(exist_ok=True)
+        hook.write_text(f"#!/bin/sh\n! {{ {condition}; }}\n")
+        hook.chmod(0o755)
+
     def git(self, *arguments):
         return self.first.git(*arguments, cwd=self.remote, check=False)
 

@@ -166,10 +166,7 @@ def test_a_chat_is_answered_once(user, fleet):
 def test_a_host_that_takes_only_branches_is_named_and_a_setting_mends_it(user, fleet):
     user.agent(ANSWER)
     fleet.join("server")
-    hook = fleet.remote / "hooks/update"
-    hook.parent.mkdir(exist_ok=True)
-    hook.write_text('#!/bin/sh\ncase "$1" in refs/heads/*) ;; *) exit 1;; esac\n')
-    hook.chmod(0o755)
+    fleet.refuse_pushes_if('echo "$1" | grep -qv ^refs/heads/')
     user.task()
     assert "ref_prefix" in user.run("run").stderr and user.runs() == []
     user.settings(ref_prefix="refs/heads/hivevault")
@@ -247,3 +244,69 @@ def test_stop_reaches_the_others_without_a_daemon_and_doctor_tries_the_remote(us
     with fleet.offline(user):
         assert "have not been told" in user.run("resume", code=1).stderr
         assert "cannot be reached" in user.run("doctor", "--here", code=1).stdout
+
+
+def test_a_machine_that_was_struck_off_lands_nothing_when_it_returns(user, fleet):
+    user.agent(f"{WAIT}; {ANSWER}")
+    other = fleet.join("server")
+    user.task()
+    sleeper = user.watch()
+    until(lambda: "working" in fleet.git("log", "-p", "--branches"))
+    sleeper.send_signal(signal.SIGSTOP)
+    other.run("sync")
+    other.edit(other.vault / "Hive/Machines/desk.md", "syncs: true", "syncs: false")
+    other.agent(ANSWER)
+    other.run("run")
+
+    user.release()
+    sleeper.send_signal(signal.SIGCONT)
+
+    until(lambda: "took the task over" in sleeper.output())
+    come_to_rest(fleet)
+    assert (user.status(), len(accepted(user))) == ("done", 1)
+
+
+def test_a_note_that_takes_no_id_stops_nothing_else(user, fleet):
+    user.agent(ANSWER)
+    fleet.join("server")
+    user.write("Hive/Tasks/Odd.md", "---\nstatus: ready\n...\n---\nDo it.\n")
+    user.task()
+    assert "Odd.md" in user.run("run").stderr and user.status() == "done"
+
+
+def test_a_result_that_the_remote_refuses_fails_alone(user, fleet):
+    user.agent(f"echo 1 > $HIVEVAULT_TASK.txt; {ANSWER}")
+    fleet.join("server")
+    fleet.refuse_pushes_if('git ls-tree -r "$3" | grep -q Huge.txt')
+    for title in ("Huge", "Small"):
+        user.task(title, deliverables=[f"{title}.txt"])
+    user.run("run")
+    assert (user.status("Huge"), user.status("Small")) == ("needs-you", "done")
+    assert "remote refuses" in user.properties("Huge")["waiting_on"]
+
+
+def test_deliverables_that_git_is_told_to_ignore_stay_here(user, fleet):
+    user.write(".gitignore", "Hive/Deliverables/\n")
+    user.agent(WORK)
+    fleet.join("server")
+    user.task(deliverables=["report.md"])
+    user.run("run")
+    assert user.status() == "done" and user.run("verify")
+    assert "Deliverables" not in fleet.git("log", "--all", "--name-only", "--format=")
+
+
+def test_retries_keep_to_a_cap_of_the_fleet(user, fleet):
+    user.settings(sync_every="200ms", daily_runs=3)
+    user.agent(f"{WAIT}; {ANSWER}")
+    other = fleet.join("server")
+    for name in ("desk", "server"):
+        user.task(name, machine=name, checks=["false"])
+    daemons = [user.watch(), other.watch()]
+    until(lambda: user.sleepers() and other.sleepers())
+    until(
+        lambda: (user.release(), other.release(), all("daily_runs" in d.output() for d in daemons))[
+            2
+        ]
+    )
+    come_to_rest(fleet)
+    assert len(user.runs()) == 3

@@ -37,7 +37,9 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
     if start.role != "work":
         return start if start.role == "merge" else staffed(task, survey, start)
     if conflict := survey.unsettled.get(task.path):
-        return Wait(f"Its brief has two wordings. Keep one, and tick a box in {conflict.path}.")
+        return Wait(
+            f"It was changed in two places. Look it over, and tick a box in {conflict.path}."
+        )
     if unmet := [(d, why) for d in survey.dependencies(task) if (why := _unmet(d, survey))]:
         names = [f"{dependency.title} ({why})" for dependency, why in unmet]
         is_under_way = all(d.status in ("ready", "working") for d, _ in unmet)

@@ -145,6 +145,8 @@ class Claimant:
         is_next = running + holding < self._hive.settings().max_runs
         held = survey.suppose_reserved(Task.of(note), _agents_of(step), in_full=is_next)
         key, new = note.properties["id"], Claim(self._hive.machine.name, new_id("n"), note.title)
+        if key in self.held and not held:  # It has the claim, and now needs nothing more.
+            self._agenda.due.add(note.path)
         claims[key] = claims.get(key, new)._replace(holds=tuple(entry.row for entry in held))
 
     def confirm(self, held: dict[str, Claim], asked_at: float) -> None:

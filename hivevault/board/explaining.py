@@ -5,9 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from hivevault.board.admitting import queue_position
+from hivevault.board.claiming import is_pinned_here
 from hivevault.board.deciding import decide, opening
 from hivevault.board.routing import route
-from hivevault.board.steps import Rest, Start, Step, Wait
+from hivevault.board.steps import Broken, Rest, Start, Step, Wait
 from hivevault.board.survey import Survey
 from hivevault.errors import Refusal
 from hivevault.records.hive import Hive
@@ -33,6 +34,14 @@ def outlook(survey: Survey, *, with_done: bool = False) -> list[Outlook]:
     ]
     order = _running_order(steps)
     return [steps[place] for place in (*order, *sorted(set(range(len(steps))) - set(order)))]
+
+
+def reason(task: Task, step: Step, survey: Survey) -> str:
+    """That of the step, unless it cannot be taken for want of a claim."""
+    is_to_be_taken = not isinstance(step, Broken | Rest | Wait)
+    if is_to_be_taken and survey.fleet.cut_off and not is_pinned_here(task.note, survey):
+        return survey.fleet.cut_off
+    return step.reason
 
 
 def as_last_seen(hive: Hive) -> list[Outlook]:

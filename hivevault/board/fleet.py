@@ -9,7 +9,7 @@ from hivevault.sync.claims import Claim, Claims
 from hivevault.sync.link import Link
 from hivevault.vault.layout import Kind
 
-_UNLINKED = "This machine does not sync yet. Run `hivevault sync`."
+_UNLINKED = "This machine does not sync; `hivevault sync` turns that on."
 
 
 def at_work(hive: Hive) -> list[Run]:

@@ -7,7 +7,6 @@ import click
 
 from hivevault import wording
 from hivevault.board import cards, deciding, explaining, holds, inspection, landing, steps, survey
-from hivevault.board.claiming import is_pinned_here
 from hivevault.chat import deciding as chats
 from hivevault.cli.opening import with_hive, works_while_away
 from hivevault.cli.output import json_option, mention, print_json, print_table, say
@@ -61,8 +60,16 @@ def status(hive: Hive, as_json: bool = False) -> None:
             {"title": note.title, "path": note.path, "reason": note.properties.get("kind", "")}
             for note in sorted(hive.vault.index.with_status(Kind.PROPOSAL, "pending"))
         ],
-        "working": [_entry(o.task, o.step.reason) for o in outlook if o.task.status == "working"],
-        "ready": [_entry(o.task, o.step.reason) for o in outlook if o.task.status == "ready"],
+        "working": [
+            _entry(o.task, explaining.reason(o.task, o.step, look))
+            for o in outlook
+            if o.task.status == "working"
+        ],
+        "ready": [
+            _entry(o.task, explaining.reason(o.task, o.step, look))
+            for o in outlook
+            if o.task.status == "ready"
+        ],
         "chats": [_entry(Task.of(note), step.reason) for note, step in chats.waiting(look)],
     }
     is_watched = lock.is_held(hive.root)
@@ -99,7 +106,11 @@ def why(hive: Hive, note: str, as_json: bool) -> None:
     task = Task.of(found or hive.vault.find(note, Kind.TASK, Kind.CHAT))
     is_chat = task.note.kind is Kind.CHAT
     step = chats.decide(task.note, look) if is_chat else deciding.decide(task, look)
-    reasons = [step.reason, *getattr(step, "reasons", ()), *_circumstances(look, task, step)]
+    reasons = [
+        explaining.reason(task, step, look),
+        *getattr(step, "reasons", ()),
+        *_circumstances(look, task, step),
+    ]
     runs = hive.runs_of(task.id, ROLES)
     folder = RunFolder(hive.local, runs[-1].id, runs[-1].task_id).path if runs else None
     kept = str(folder) if folder and folder.exists() else None
@@ -117,15 +128,16 @@ def _circumstances(look: survey.Survey, task: Task, step: steps.Step) -> list[st
     hive = look.hive
     is_watched = lock.is_held(hive.root)
     if isinstance(step, steps.Rest) and task.status == "working" and not is_watched:
+        runs = hive.runs_of(task.id)[-1:]
+        if any(RunFolder(hive.local, run.id, run.task_id).result.exists() for run in runs):
+            return ["Its result is kept on this machine, and is yet to be written.", _START_IT]
         return [
             "If that is this machine, the run was cut off and will be taken up again.",
             _START_IT,
         ]
     if isinstance(step, steps.Broken | steps.Rest | steps.Wait):
         return []
-    found = (
-        [look.fleet.cut_off] if look.fleet.cut_off and not is_pinned_here(task.note, look) else []
-    )
+    found = []
     if isinstance(step, steps.Start):
         try:
             open_sandbox(hive.machine, [hive.root])

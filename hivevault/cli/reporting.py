@@ -91,6 +91,8 @@ class Reporter:
         parts += [f"{counts['answered']:,} answered"] if counts["answered"] else []
         parts += ["some work is paused"] if counts["paused"] else []
         parts += [wording.counted(counts["problem"], "problem")] if counts["problem"] else []
+        if not parts and counts["started"]:
+            return f"{wording.counted(counts['started'], 'run')} ended. See `hivevault status`."
         if not parts:
             return "Nothing could be done now. See `hivevault status`."
         needs_a_look = counts["needs-you"] or counts["waiting"] or counts["paused"]

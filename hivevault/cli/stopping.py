@@ -69,6 +69,7 @@ def _tell_the_other_machines(hive: Hive) -> None:
     """A daemon may be hanging, or there may be none."""
     hive.vault.refresh(Kind.MACHINE)
     if not hive.vault.is_stale and Link.kept_in(hive.local) and Fleet(hive).others:
+        say("Telling the other machines.")
         try:
             by_hand.sync(hive)
         except Refusal as refusal:

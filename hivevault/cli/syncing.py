@@ -24,7 +24,9 @@ def sync(hive: Hive, url: str | None, off: bool, as_json: bool) -> None:
     """
     from hivevault.sharing import by_hand
 
-    summary = by_hand.sync(hive, url, for_the_last_time=off)
+    if off and url:
+        raise click.UsageError("--off goes without a URL.")
+    summary = by_hand.leave(hive) if off else by_hand.sync(hive, url)
     conflicts = [conflict.path for conflict in summary.conflicts]
     if as_json:
         found = {"received": sorted(summary.received), "conflicts": conflicts}

@@ -35,7 +35,7 @@ def proposal_for(conflict: Conflict) -> tuple[str, bytes]:
     ask = Ask("conflict", f"Settle {name}", {"file": path, **choice}, "\n\n".join(parts))
     subject = {
         "about": path,
-        "holds_work": bool(conflict.passages),
+        "holds_work": conflict.holds_work,
         "otherwise": json.dumps(choice, ensure_ascii=False),
     }
     proposal_id = "p-" + digest_of(repr(conflict).encode(errors="replace"))[:10]
@@ -119,6 +119,11 @@ def differences(conflict: Conflict) -> list[str]:
         parts.append(f"{shown(key)} {now}. The other version has {shown(other)}.")
     if conflict.other_name:
         parts.append(f"It was also renamed to {shown(conflict.other_name)}.")
+    if conflict.may_not_be:
+        parts.append(
+            f"It was taken to be {shown(title_of(conflict.may_not_be))} under a new name, and has "
+            "the edits made to that. If it is another task, move them to a note of their own."
+        )
     if conflict.copy:
         parts.append(f"It cannot be merged. The other version is {named(conflict.copy)}.")
     if conflict.is_decided_both_ways:
@@ -142,7 +147,7 @@ def differences(conflict: Conflict) -> list[str]:
 def _outcomes(conflict: Conflict) -> str:
     taken = ["values"] * bool(conflict.values) + ["name"] * bool(conflict.other_name)
     taken += ["file"] * bool(conflict.copy)
-    waits = " If it is a task, it does not start until then." if conflict.passages else ""
+    waits = " If it is a task, it does not start until then." if conflict.holds_work else ""
     if not taken:
         return f"Tick either box once you have looked. That changes nothing in it.{waits}"
     what = " and ".join(taken)

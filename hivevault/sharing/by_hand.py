@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Container
+from contextlib import suppress
+from functools import cached_property
 
 from hivevault.errors import Refusal, cause_of
 from hivevault.records.hive import Hive
@@ -14,24 +16,44 @@ from hivevault.sync.git import GitBusy, Unfinished
 from hivevault.sync.leaks import Scanner
 from hivevault.sync.link import Link
 from hivevault.sync.receiving import Arrival
-from hivevault.sync.remote import Remote, with_upstream
+from hivevault.sync.remote import Remote, branches_on, with_upstream
 from hivevault.sync.repository import Repository
 from hivevault.sync.terms import Terms
 from hivevault.vault.layout import HIVE, HOME, Kind
 
 _ENROLMENT = "enrolment"
 _LOCK_PATIENCE = 5.0
-_NETWORK_PATIENCE = 1800.0
+_SLOW_SECONDS, _LONGEST_TRANSFER = 5.0, 1800.0
 
 
-def sync(hive: Hive, url: str | None = None, *, for_the_last_time: bool = False) -> Summary:
+def sync(hive: Hive, url: str | None = None) -> Summary:
     repository = Repository(hive.root)
-    if url:
-        _name_remote(repository, url)
+    is_named_now = url is not None and _name_remote(hive, repository, url)
+    try:
+        return _sync(hive, repository, is_leaving=False)
+    except Refusal:
+        if is_named_now and not Link.kept_in(hive.local):
+            repository.run("remote", "remove", "origin")
+        raise
+
+
+def leave(hive: Hive) -> Summary:
+    """Also where the remote is gone. It then raises Refusal, which says what is left to do."""
+    try:
+        return _sync(hive, Repository(hive.root), is_leaving=True)
+    except Refusal as refusal:
+        Link.forget_in(hive.local)
+        raise Refusal(
+            f"This machine no longer syncs, but could not say so. {refusal} If others share the "
+            f"vault, untick `syncs` in its note in {Kind.MACHINE}/ on one of them."
+        ) from None
+
+
+def _sync(hive: Hive, repository: Repository, *, is_leaving: bool) -> Summary:
     hive.vault.refresh(Kind.MACHINE, Kind.AGENT, Kind.PROJECT)
     if (link := Link.of(repository)) != Link.kept_in(hive.local):
         link = with_upstream(repository, link)
-    party = _ByHand(hive, repository, link, is_leaving=for_the_last_time)
+    party = _ByHand(hive, repository, link, is_leaving=is_leaving)
     deadline = time.monotonic() + _LOCK_PATIENCE
     while True:
         try:
@@ -46,12 +68,21 @@ def sync(hive: Hive, url: str | None = None, *, for_the_last_time: bool = False)
             time.sleep(0.1)
 
 
-def _name_remote(repository: Repository, url: str) -> None:
+def _name_remote(hive: Hive, repository: Repository, url: str) -> bool:
+    """Says whether it was added."""
     url = os.path.abspath(url) if os.path.exists(url) else url
-    if not repository.run("remote"):
-        repository.run("remote", "add", "--", "origin", url)
-    elif repository.run("config", f"remote.{(name := Link.of(repository).remote)}.url") != url:
-        raise Refusal(f"The vault has another remote. Change it with `git remote set-url {name}`.")
+    if repository.run("remote"):
+        if repository.run("config", f"remote.{(name := Link.of(repository).remote)}.url") != url:
+            raise Refusal(f"The vault has another remote. Change it: `git remote set-url {name}`.")
+        return False
+    beyond_hive = ("rev-list", "-1", "--ignore-missing", "HEAD", "--", ":/", f":(exclude){HIVE}")
+    if not hive.settings().whole_vault and repository.run(*beyond_hive):
+        raise Refusal(
+            f"Your own commits have files outside {HIVE}/, and a push sends all of the history. "
+            "To send it, run `git remote add origin URL`, and then `hivevault sync`."
+        )
+    repository.run("remote", "add", "--", "origin", url)
+    return True
 
 
 class _ByHand:
@@ -61,7 +92,8 @@ class _ByHand:
         self._link = link
         self._is_leaving = is_leaving
         self._terms = Terms.of(hive)
-        remote = Remote(repository, link, self._terms.ref_prefix, lambda: _NETWORK_PATIENCE)
+        self._began_at = time.monotonic()
+        remote = Remote(repository, link, self._terms.ref_prefix, self._patience)
         self._exchange = Exchange(repository, remote, self, terms.proposal_for, hive.machine.name)
 
     def exchange(self) -> Summary:
@@ -97,6 +129,18 @@ class _ByHand:
 
     def scanner(self) -> Scanner:
         return Terms.of(self._hive).scanner()
+
+    def _patience(self) -> float:
+        """A large transfer may take long, as long as the remote is there at all."""
+        is_slow = time.monotonic() - self._began_at > _SLOW_SECONDS
+        return _LONGEST_TRANSFER if not is_slow or self._does_answer else 0
+
+    @cached_property
+    def _does_answer(self) -> bool:
+        with suppress(Refusal):
+            branches_on(self._repository, self._link.remote)
+            return True
+        return False
 
     def _abilities(self) -> str:
         """Changes when what this machine can run may have. To work that out takes a while."""

@@ -12,7 +12,7 @@ from hivevault.records.hive import Hive
 from hivevault.records.member import Member, members
 from hivevault.sharing import by_hand
 from hivevault.sync.git import Git, GitError
-from hivevault.sync.remote import NO_PROMPTS, unreachable
+from hivevault.sync.remote import NO_PROMPTS, branches_on, unreachable
 from hivevault.vault import database
 from hivevault.vault.layout import HIVE, Kind
 from hivevault.vault.names import fold
@@ -50,6 +50,7 @@ def _clone(url: str, folder: Path, git_dir: Path | None) -> Path:
     if git_dir:
         git_dir.parent.mkdir(parents=True, exist_ok=True)
     git = Git(folder).with_variables(**NO_PROMPTS)
+    branches_on(git, url)  # A clone may rightly take long, and would wait for ever.
     separate = [f"--separate-git-dir={git_dir}"] if git_dir else []
     try:
         git.run("clone", "-q", "--no-checkout", "--origin=origin", *separate, "--", url, ".")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from hivevault.errors import Refusal
 from hivevault.sync import leaks, objects
 from hivevault.sync.claims import Claims
 from hivevault.sync.git import GitBusy, GitError
@@ -13,8 +14,9 @@ from hivevault.sync.merging.conflict import Conflict
 from hivevault.sync.receiving import Arrival, Raising
 from hivevault.sync.remote import Remote, Tips, unreachable
 from hivevault.sync.repository import Repository
-from hivevault.vault.layout import Kind, kind_of
+from hivevault.vault.layout import HIVE, Kind, kind_of
 
+_IN_A_NEW_ONE = ("README", "LICENSE", ".GIT")
 _RACES = 40
 _LONGEST_PAUSE = 1.0
 # A push also fails while another holds the remote's lock, before any ref has moved.
@@ -51,8 +53,8 @@ class Party(Protocol):
 @dataclass
 class Summary:
     FOLDED = (
-        "Commits that were not yet pushed held a secret that has since been taken out. They went "
-        "out as one commit without it, and are kept here under refs/hivevault-unsent/."
+        "A commit that was not yet pushed held a secret that has since been taken out. It and the "
+        "later ones went out as one commit without it, and are kept under refs/hivevault-unsent/."
     )
 
     received: set[str] = field(default_factory=set)
@@ -110,8 +112,21 @@ class Exchange:
             repository.refuse_if_unfinished()
             head = repository.head()
             if (base := repository.merge_base(head, theirs)) != theirs:
+                if head and not base:
+                    self._refuse_if_foreign(theirs)
                 target = theirs if base == head else self._merged(base, head, theirs)
                 self._receive(Arrival(repository, head, target))
+
+    def _refuse_if_foreign(self, theirs: str) -> None:
+        """A new repository may have a README, and a mistyped address may be of any project."""
+        repository = self._repository
+        names = repository.top.run("ls-tree", "-z", "--name-only", theirs).split("\0")[:-1]
+        has_hive = repository.succeeds("cat-file", "-e", f"{theirs}:{repository.from_top(HIVE)}")
+        if not has_hive and not all(name.upper().startswith(_IN_A_NEW_ONE) for name in names):
+            raise Refusal(
+                f"The remote holds other files, no {HIVE}/, and nothing of this vault's history. "
+                "If it is the right one, first run `git pull --allow-unrelated-histories`."
+            )
 
     def _merged(self, base: str, head: str, theirs: str) -> str:
         from hivevault.sync.combining import combine

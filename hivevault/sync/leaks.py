@@ -15,8 +15,8 @@ from hivevault.host.credentials import Find
 from hivevault.host.redaction import Redactor, without_likely_secrets
 from hivevault.sync import objects
 from hivevault.sync.git import GitError
-from hivevault.sync.repository import Repository
-from hivevault.vault.layout import Kind
+from hivevault.sync.repository import TRAILER, Repository
+from hivevault.vault.layout import HIVE, Kind
 from hivevault.vault.scanning import digest_of
 
 _MOST_NAMED = 5
@@ -38,11 +38,11 @@ class Hit(NamedTuple):
 
 
 class Leak(Refusal):
-    def __init__(self, hits: list[Hit]) -> None:
+    def __init__(self, hits: list[Hit], advice: str = "Take it out and sync again.") -> None:
         super().__init__(
             "Nothing was pushed, so that no secret leaves this machine.\n"
             + "".join(f"{hit}\n" for hit in hits[:_MOST_NAMED])
-            + f"Take it out and sync again. If it is no secret, add its mark, such as "
+            + f"{advice} If it is no secret, or no longer valid, add its mark, such as "
             f"{hits[0].mark}, to `not_secrets` in {Kind.SETTINGS}."
         )
 
@@ -83,6 +83,13 @@ def cleared(repository: Repository, scanner: Scanner, sent: str, head: str, mach
         unsent, True, key=lambda c: not tainted.keys().isdisjoint(_outgoing(repository, sent, c))
     )
     parents = [unsent[first - 1] if first else "", sent]
+    beyond_hive = (head, *(f"^{p}" for p in parents if p), "--", ":/", f":(exclude){HIVE}")
+    if repository.run(
+        "rev-list", "--no-merges", "--invert-grep", f"--grep=^{TRAILER}", *beyond_hive
+    ):
+        # The person's own commits are not hivevault's to rewrite.
+        advice = f"It is in the commit {unsent[first][:10]}. Rewrite your history without it."
+        raise Leak([hit for found in tainted.values() for hit in found], advice)
     folded = repository.commit_tree(f"{head}^{{tree}}", parents, "Record edits", machine)
     with repository.turn():
         repository.run("update-ref", f"refs/hivevault-unsent/{head[:10]}", head)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hivevault.sync.git import GitBusy, GitError, Patience
+from hivevault.sync.git import Git, GitBusy, GitError, Patience
 from hivevault.sync.link import Link, current_branch
 from hivevault.sync.repository import Repository
 
@@ -91,12 +91,12 @@ def with_upstream(repository: Repository, link: Link) -> Link:
     return link
 
 
-def branches_on(repository: Repository, remote: str) -> list[str]:
+def branches_on(repository: Git, remote: str) -> list[str]:
     git = repository.with_variables(**NO_PROMPTS)
     try:
-        words = git.run("ls-remote", "--heads", remote, patience=lambda: 30).split()
+        words = git.run("ls-remote", "--heads", "--", remote, patience=lambda: 20).split()
     except GitError as error:
-        raise unreachable(f"The remote {remote}", error) from None
+        raise unreachable("The remote", error) from None
     return [ref.removeprefix("refs/heads/") for ref in words[1::2]]
 
 

@@ -31,6 +31,8 @@ _NOT_OF_THE_DEVICE = (
 )
 _PLACES = ("--absolute-git-dir", "--show-toplevel", "--show-prefix", "--show-object-format")
 _TIMES_IN_256 = 8
+TRAILER = "Hivevault-Machine: "
+"""Tells hivevault's commits of edits from the person's own."""
 _NO_REPOSITORY = "The vault has no git repository. Run `hivevault init` to make one."
 
 
@@ -172,7 +174,9 @@ class Repository(Git):
             return False
         if len(ours) < len(staged):
             tree = objects.tree_with(self, head or objects.empty_tree(self), ours)
-        commit = self.commit_tree(tree, [head], message, machine_name)
+        commit = self.commit_tree(
+            tree, [head], f"{message}\n\n{TRAILER}{machine_name}\n", machine_name
+        )
         self.run("update-ref", "-m", f"commit: {message}", "HEAD", commit, head)
         self.tidy_up()
         return True

@@ -303,10 +303,11 @@ def test_retries_keep_to_a_cap_of_the_fleet(user, fleet):
         user.task(name, machine=name, checks=["false"])
     daemons = [user.watch(), other.watch()]
     until(lambda: user.sleepers() and other.sleepers())
-    until(
-        lambda: (user.release(), other.release(), all("daily_runs" in d.output() for d in daemons))[
-            2
-        ]
-    )
+
+    def are_held():
+        user.release(), other.release()
+        return all("daily_runs" in daemon.output() for daemon in daemons)
+
+    until(are_held)
     come_to_rest(fleet)
     assert len(user.runs()) == 3

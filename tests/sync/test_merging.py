@@ -256,3 +256,29 @@ def test_an_edit_follows_a_note_whose_name_has_gone_to_another():
     for sides in ((edited, moved), (moved, edited)):
         expected = {"Untitled.md": peas, "Beans.md": beans + "More\n"}
         assert merged({"Untitled.md": beans}, *sides) == (expected, [])
+
+
+def test_two_tasks_that_are_only_titles_are_not_one_under_a_new_name():
+    idea, ready = note("status: ideas", ""), note("status: ready", "")
+    milk, other = "Hive/Tasks/Buy milk.md", "Hive/Tasks/Delete the backups.md"
+    assert merged({milk: idea}, {milk: ready}, {other: idea}) == ({milk: ready, other: idea}, [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "briefs"),
+    [
+        ("Book flihgts", "Book flights", ("", "")),
+        ("May", "June", ("Add up the sales of May.\n", "Add up the sales of June.\n")),
+    ],
+)
+def test_a_rename_that_is_only_guessed_holds_the_task(old, new, briefs):
+    old, new = (f"Hive/Tasks/{title}.md" for title in (old, new))
+    was = note("status: ideas", briefs[0])
+    sides = {old: was.replace("ideas", "ready")}, {new: note("status: ready", briefs[1])}
+    files, (conflict,) = merged({old: was}, *sides)
+    assert (list(files), conflict.may_not_be, conflict.holds_work) == ([new], old, True)
+
+
+def test_a_start_does_not_undo_a_deletion():
+    was, started = note("status: ready").encode(), note("status: working; id: t-1").encode()
+    assert merge_files({TASK: was}, {}, {TASK: started}).files == {TASK: None}

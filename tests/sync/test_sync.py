@@ -84,7 +84,7 @@ def test_a_true_conflict_keeps_both_and_asks(user, fleet, box, priority):
     assert "has a conflict" in other.run("sync").stdout
     other.run("run")
     assert other.file_of("Report").read_text().endswith("high bed.\nSow the low bed.\n")
-    assert "two wordings" in other.run("why", "Report").stdout and other.runs() == []
+    assert "two places" in other.run("why", "Report").stdout and other.runs() == []
 
     user.run("sync")
     user.tick("conflict", box)
@@ -242,3 +242,33 @@ def test_watch_syncs_by_itself_but_not_a_note_that_is_being_typed(user, fleet):
     until(lambda: (append(typing, "."), "Receipts" in fleet.git("log", "--all", "--name-only"))[1])
     assert "Typing.md" not in fleet.git("log", "--all", "--name-only")
     until(lambda: "Typing.md" in fleet.git("log", "--all", "--name-only"))
+
+
+def test_a_first_sync_refuses_a_wrong_remote_and_can_be_tried_again(user, fleet):
+    user.git("remote", "remove", "origin")
+    assert "cannot be reached" in user.run("sync", user.folder / "typo", code=1).stderr
+    code = user.folder / "code"
+    user.git("init", "-q", code)
+    (code / "main.py").touch()
+    user.git("add", "-A", cwd=code)
+    user.git("commit", "-qm", "Code", cwd=code)
+    assert "other files" in user.run("sync", code, code=1).stderr
+    assert not (user.vault / "main.py").exists()
+
+    user.run("sync", fleet.remote)
+
+    with fleet.offline(user):
+        assert "no longer syncs" in user.run("sync", "--off", code=1).stderr
+    assert user.json("status")["sync_trouble"] is None
+
+
+def test_a_history_beyond_hive_is_neither_sent_unasked_nor_rewritten(user, fleet):
+    user.git("remote", "remove", "origin")
+    for text in ("ghp_" + "a1B2" * 9, "Dear diary"):
+        user.write("Diary.md", text)
+        user.git("add", "Diary.md")
+        user.git("commit", "-qm", "Mine")
+    assert "all of the history" in user.run("sync", fleet.remote, code=1).stderr
+    user.git("remote", "add", "origin", fleet.remote)
+    assert "Rewrite your history" in user.run("sync", code=1).stderr
+    assert user.git("log", "--format=%s").count("Mine") == 2 and fleet.git("for-each-ref") == ""

@@ -22,7 +22,13 @@ class Conflict:
     copy: str = ""
     """Where the other version of a file that cannot be merged is kept."""
     is_decided_both_ways: bool = False
+    may_not_be: str = ""
+    """The note that this was taken for under a new name, and whose edits it got."""
+
+    @property
+    def holds_work(self) -> bool:
+        return bool(self.passages or self.may_not_be)
 
     def __bool__(self) -> bool:
-        is_in_text = self.values or self.passages or self.is_decided_both_ways
+        is_in_text = self.values or self.holds_work or self.is_decided_both_ways
         return bool(is_in_text or self.other_name or self.copy)

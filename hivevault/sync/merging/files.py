@@ -2,16 +2,21 @@
 
 import posixpath
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from hivevault import wording
+from hivevault.errors import Refusal
+from hivevault.records.task import UNDER_WAY
 from hivevault.sync.merging.conflict import Conflict
 from hivevault.sync.merging.notes import merge_note
-from hivevault.sync.merging.renames import id_and_body, whereabouts
+from hivevault.sync.merging.renames import id_and_body, is_a_guess, whereabouts
+from hivevault.vault import editing
 from hivevault.vault.indexing import MAX_RECORD_BYTES
 from hivevault.vault.layout import DIGESTS, Kind, kind_of
 from hivevault.vault.line_merge import merge_text
 from hivevault.vault.names import fold, is_note
+from hivevault.vault.problems import Unreadable
 from hivevault.vault.scanning import digest_of
 
 Files = Mapping[str, bytes]
@@ -63,7 +68,7 @@ def merge_files(base: Files, ours: Files, theirs: Files) -> Outcome:
         if our is None or their is None:
             # An edit beats a delete, and so does a rename.
             kept_path, kept = our_path or their_path, their if our is None else our
-            if kept is not None and (kept_path, kept) != (path, base[path]):
+            if kept is not None and (kept_path != path or _is_edited(path, base[path], kept)):
                 place = their_path or place_for(our_path, kept)
                 outcome.files[place] = kept
                 outcome.moves |= {our_path: place} if our_path else {}
@@ -73,6 +78,13 @@ def merge_files(base: Files, ours: Files, theirs: Files) -> Outcome:
         conflict = _merge_file(outcome, place, base[path], our, their)
         if their_path != path and fold(our_path) not in (fold(path), fold(their_path)):
             conflict.other_name = our_path
+        sides = ((our_path, our, their), (their_path, their, our))
+        if kind_of(place) is Kind.TASK and any(
+            other != base[path] and is_a_guess(path, base[path], new_path, data)
+            for new_path, data, other in sides
+            if our_path != their_path
+        ):
+            conflict.may_not_be = path
         outcome.conflicts += [conflict] if conflict else []
     for path in our_new:
         rival = path if path in outcome.files else their_names.get(fold(path), "")
@@ -95,6 +107,16 @@ def merge_files(base: Files, ours: Files, theirs: Files) -> Outcome:
         not in ((base.get(path), data), (data, base.get(path)), (data, data))
     }
     return outcome
+
+
+def _is_edited(path: str, was: bytes, now: bytes) -> bool:
+    """That a machine has started on a task is no reason to undo its deletion."""
+    if was == now or kind_of(path) is not Kind.TASK:
+        return was != now
+    with suppress(Unreadable, Refusal, UnicodeError):
+        note_id = id_and_body(path, now)[0]
+        return editing.edit(was.decode(), {**UNDER_WAY, "id": note_id}).encode() != now
+    return True
 
 
 def _are_one(path: str, ours: bytes, theirs: bytes, *, is_new: bool) -> bool:

@@ -161,7 +161,7 @@ class Claimant:
 
     def has_enough(self, running: int, queued: int) -> bool:
         """Whether this machine is busy with short runs, and has no need to claim more yet."""
-        is_busy = running + queued > 0 and self._ahead > 0 and bool(self._ends)
+        is_busy = self._ahead > 0 and bool(queued or (running and self._ends))
         return is_busy and (queued >= self._ahead / 3 or not self._to_start)
 
     @property

@@ -67,6 +67,7 @@ class Delegate:
 
     def receive(self, arrival: Arrival) -> None:
         self._agenda.notice(terms.receive(self._hive, arrival), time.time())
+        self._supervisor.look_at_fences_again()
         self._agenda.notice_end_of_run()
 
     def offer(self, claims_text: str, scanner: Scanner) -> Offer:
@@ -100,6 +101,7 @@ class Delegate:
 
     def set_trouble(self, trouble: str) -> bool:
         """Says whether that is news."""
+        self._supervisor.look_at_fences_again()
         was, self._claims = self._claims.trouble, self._claims.troubled_by(trouble)
         self._claims.keep_in(self._hive.local)
         if trouble:

@@ -11,10 +11,11 @@ from hivevault.daemon.watcher import Watcher
 from hivevault.records.hive import Hive
 from hivevault.sync.arrivals import Arrivals
 from hivevault.sync.repository import Repository
-from hivevault.vault.layout import HIVE, Kind, kind_of
+from hivevault.vault.layout import HIVE, HOME, Kind, kind_of
 from hivevault.vault.note import Note
 
 FOLDERS = (*survey.FOLDERS, Kind.RECOVERED, Kind.BOARD, Kind.PIN)
+_VIEW_REST = 5.0
 _RESCAN_SECONDS = 30.0
 # On a large vault, rescans are spaced so that they take no more than this share of the time.
 _RESCAN_SHARE = 0.002
@@ -46,6 +47,7 @@ class Lookout:
         self._events = events
         self._arrivals = Arrivals(Repository(hive.root)) if forever else None
         self._watcher = Watcher(hive.root, events.put)
+        self._is_watching = forever
         self._scanned_at = 0.0
         self._trusted = hive.machine.keys.trusted()
         self.rescan_at = math.inf
@@ -75,6 +77,16 @@ class Lookout:
         present = [note for path in indexed for note in vault.index.below(path)]
         self._agenda.notice(former + present, now)
         return present
+
+    def times_to_share(self, paths: set[str], notes: list[Note]) -> dict[str, float]:
+        """When each of these changes may go to other machines."""
+        settings = self._hive.settings()
+        times = {note.path: self._agenda.settles_at(note) for note in notes}
+        if Kind.SETTINGS in times and settings.stopped:
+            times[Kind.SETTINGS] = 0
+        # Every machine rewrites these after every change, and each push would cause another.
+        rested_at = time.time() + min(settings.settle_seconds, _VIEW_REST) * self._is_watching
+        return times | {p: rested_at for p in paths if p == HOME or kind_of(p) is Kind.VIEW}
 
     def notice_arrivals(self) -> None:
         if self._arrivals and (brought := self._arrivals.since_last_asked()):

@@ -177,10 +177,7 @@ class Daemon:
         if self._chores:
             self._chores.notice_change(time.time())
         notes = self._lookout.notice(paths, time.time())
-        settles_at = {note.path: self._agenda.settles_at(note) for note in notes}
-        if Kind.SETTINGS in settles_at and self._hive.settings().stopped:
-            settles_at[Kind.SETTINGS] = 0
-        self._committer.notice_typing(settles_at)
+        self._committer.notice_typing(self._lookout.times_to_share(paths, notes))
         if self._forever:
             self._committer.after(self._hive.settings().settle_seconds)
 
@@ -189,6 +186,7 @@ class Daemon:
         if self._lookout.rescan(with_done=with_done) or self._committer.whole_vault:
             self._committer.after(0)
         self._supervisor.adopt_abandoned_runs()
+        self._supervisor.look_at_fences_again()
         self._supervisor.settle()
         self._prune()
 

@@ -98,10 +98,15 @@ class Supervisor:
             if live.undertaking:
                 live.undertaking.stop("interrupted")
 
+    def look_at_fences_again(self) -> None:
+        for live in self.live.values():
+            live.is_fenced = False
+
     def land_results(self, now: float) -> list[LiveRun]:
         landed = []
         for task_id, live in list(self.live.items()):
-            if live.result and live.land_at <= now and self._lands(live, live.result, now):
+            is_due = live.land_at <= now and not live.is_fenced
+            if live.result and is_due and self._lands(live, live.result, now):
                 landed.append(self.live.pop(task_id))
         if landed:
             self.settle()

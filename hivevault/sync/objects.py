@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from hivevault.sync.repository import Repository
 
 
+# A tree is mostly hashes, which do not shrink, and a sync reads it many times.
+WRITE_TREE = ("-c", "core.looseCompression=0", "write-tree")
 _FEW, _BATCH_BYTES = 10, 50_000_000
 
 
@@ -103,7 +105,7 @@ def tree_with(
             adding = ("-c", "core.fileMode=false", "update-index", "--add", "--replace")
             feed = os.fsencode("".join(f"{path}\0" for path in files))
             git.run(*aside, *adding, "-z", "--stdin", feed=feed)
-        return git.run("write-tree")
+        return git.run(*WRITE_TREE)
 
 
 def index_lines(repository: "Repository", entries: Mapping[str, Entry | None]) -> bytes:

@@ -168,7 +168,7 @@ class Repository(Git):
         # Unlike `git add`, it passes over a name that git refuses and a file that has gone.
         self.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=listing)
         # Unlike `git commit`, this does not look at every file once more.
-        head, tree = self.head(), self.run("write-tree")
+        head, tree = self.head(), self.run(*objects.WRITE_TREE)
         staged = objects.changes(self, head, tree)
         if not (ours := {path: staged[path].new for path in paths if path in staged}):
             return False

@@ -1,9 +1,10 @@
 """What a merge could not settle by itself. Both versions are kept."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hivevault.vault.line_merge import Clash
+if TYPE_CHECKING:
+    from hivevault.vault.line_merge import Clash
 
 
 class Rivals(NamedTuple):
@@ -16,7 +17,7 @@ class Conflict:
     path: str
     values: dict[str, Rivals] = field(default_factory=dict)
     """By property, as it is spelled in the note."""
-    passages: list[Clash] = field(default_factory=list)
+    passages: "list[Clash]" = field(default_factory=list)
     other_name: str = ""
     """Where the note would be, had the other rename held."""
     copy: str = ""

@@ -29,7 +29,8 @@ class Clone:
         return run([*_GIT, *arguments], self.root, self.env)
 
     def sync_with_git(self) -> None:
-        self.git("commit", "-qam", "Edit")
+        self.git("add", "-A", "Hive")
+        self.git("commit", "-qm", "Edit")
         self.git("pull", "-q", "--no-rebase", "--no-edit")
         self.git("push", "-q")
 

@@ -97,9 +97,7 @@ class _ByHand:
         self._exchange = Exchange(repository, remote, self, terms.proposal_for, hive.machine.name)
 
     def exchange(self) -> Summary:
-        self._exchange.finish_any_arrival()
-        self._commit()
-        summary = self._exchange.run()
+        summary = self._exchange.run(self._commit)
         if not self._is_leaving:
             driver.set_up(self._repository)
         return summary

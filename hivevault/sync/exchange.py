@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -77,13 +77,14 @@ class Exchange:
         self._raising = raising
         self._machine = machine
 
-    def run(self) -> Summary:
+    def run(self, commit: Callable[[], object] = lambda: None) -> Summary:
         """Raises Unreachable, Leak, or another Refusal. Nothing is lost in any case."""
         with self._repository.turn("sync", self._remote.patience):
-            self.finish_any_arrival()
+            self._finish_any_arrival()
             refused: list[tuple[str, str]] = []
-            for _ in range(_RACES):
-                began, tips = time.monotonic(), self._remote.fetch()
+            for race in range(_RACES):
+                began = time.monotonic()
+                tips = self._remote.fetch() if race else self._remote.fetch(meanwhile=commit)
                 self._take_in(tips.branch, tips.head)
                 if not (error := self._send(tips, offer := self._party.offer(tips.claims_text))):
                     self._repository.tidy_up()
@@ -97,7 +98,7 @@ class Exchange:
                 time.sleep(random.random() * min(time.monotonic() - began, _LONGEST_PAUSE))
             raise GitBusy("Other machines keep pushing first.")
 
-    def finish_any_arrival(self) -> None:
+    def _finish_any_arrival(self) -> None:
         if not self._repository.arrival_journal.exists():
             return
         with self._repository.turn():

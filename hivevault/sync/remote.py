@@ -1,8 +1,10 @@
 """Fetches from and pushes to the remote that a vault syncs with."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
+from hivevault.host.patience import alongside
 from hivevault.sync.git import Git, GitBusy, GitError, Patience
 from hivevault.sync.link import Link, current_branch
 from hivevault.sync.repository import Repository
@@ -35,13 +37,15 @@ class Remote:
         self._git = repository.with_variables(**NO_PROMPTS)
         self.patience = patience
 
-    def fetch(self) -> Tips:
+    def fetch(self, meanwhile: Callable[[], object] = lambda: None) -> Tips:
         remote, branch, theirs = self.link
         if current_branch(self._repository) != branch:
             raise GitBusy(f"Another branch than {branch} is checked out.")
         own, seen = f"refs/heads/{branch}", f"refs/remotes/{remote}/{theirs}"
         # As patterns, since git takes a ref that is named outright and missing for an error.
-        self.download(f"+refs/heads/{theirs}*:{seen}*", f"+{self.refs}/claims*:{_SEEN_CLAIMS}*")
+        refspecs = f"+refs/heads/{theirs}*:{seen}*", f"+{self.refs}/claims*:{_SEEN_CLAIMS}*"
+        with alongside(lambda: self._download(*refspecs)):
+            meanwhile()
         form = "--format=%(refname) %(objectname) %(contents:body)%00"
         listing = self._repository.run("for-each-ref", form, own, seen, _SEEN_CLAIMS)
         found = {
@@ -50,7 +54,7 @@ class Remote:
         head, tip, claims = (found.get(ref, ["", ""]) for ref in (own, seen, _SEEN_CLAIMS))
         return Tips(head[0], tip[0], *claims)
 
-    def download(self, *refspecs: str) -> None:
+    def _download(self, *refspecs: str) -> None:
         options = ("-q", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc")
         try:
             self._git.run("fetch", *options, self.link.remote, *refspecs, patience=self.patience)

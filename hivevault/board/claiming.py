@@ -3,17 +3,18 @@
 import heapq
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Collection, Container, Iterator
 from functools import partial
 from typing import Any
 
 from hivevault.board.agenda import Agenda
 from hivevault.board.fleet import Fleet
+from hivevault.board.pace import Pace
 from hivevault.board.steps import Broken, Rest, Start, Step, Wait
 from hivevault.board.survey import Survey
 from hivevault.records.agent import Agent
 from hivevault.records.hive import Hive
+from hivevault.records.run import Run
 from hivevault.records.task import Task
 from hivevault.sync.claims import Claim
 from hivevault.vault.layout import Kind
@@ -25,8 +26,6 @@ FRONT = -math.inf
 _ID_LETTERS = {Kind.TASK: "t", Kind.CHAT: "c"}
 # The machine that has a run's files and conversation is given this long to go on with it.
 _HEAD_START = 30.0
-# Short runs are claimed this far ahead, or machines would spend their time racing to push.
-_AHEAD_SECONDS = 15.0
 _MOST_AT_ONCE = 200
 
 
@@ -36,7 +35,6 @@ class Claimant:
         self._renewed_at = -math.inf
         self.has_news = False
         """Whether to ask again might win more."""
-        self._began_at = math.inf
         self._hive = hive
         self._agenda = agenda
         self._patient = patient
@@ -45,7 +43,7 @@ class Claimant:
         self._to_write: set[str] = set()
         self._to_start: dict[str, Any] = {}
         self._first_wanted_at: dict[str, float] = {}
-        self._ends: deque[tuple[float, float]] = deque(maxlen=20)
+        self._pace = Pace()
 
     @property
     def waiting(self) -> int:
@@ -79,8 +77,8 @@ class Claimant:
 
     def want(self, note: Note, step: Step, position: Any, survey: Survey, now: float) -> None:
         """`position` is its place in the queue, if it is to start."""
-        if self._patient and _is_better_done_elsewhere(step, survey):
-            turn_at = self._first_wanted_at.setdefault(note.path, now) + _HEAD_START
+        if self._patient and (earlier := _better_gone_on_with_elsewhere(step, survey)):
+            turn_at = self._first_wanted_at.setdefault(earlier.id, now) + _HEAD_START
             if now < turn_at:
                 self._agenda.timers[note.path] = turn_at
                 return
@@ -100,7 +98,7 @@ class Claimant:
         self._agenda.notice_everything(with_done=False)
 
     def notice_end_of_run(self, seconds: float) -> None:
-        self._ends.append((time.time(), seconds))
+        self._pace.notice_end_of_run(seconds)
         self.has_news = True
 
     def wants_more(self, unfinished: int) -> bool:
@@ -152,8 +150,8 @@ class Claimant:
     def confirm(self, held: dict[str, Claim], asked_at: float) -> None:
         self.held = {k: c._replace(holds=()) if k in self._begun else c for k, c in held.items()}
         self._renewed_at = asked_at
-        self._began_at = min(self._began_at, asked_at) if held else self._began_at
         for task_id in held:
+            self._pace.notice_claim(asked_at)
             self._agenda.notice_task(task_id)
 
     def room(self, unfinished: int) -> int:
@@ -161,16 +159,12 @@ class Claimant:
 
     def has_enough(self, running: int, queued: int) -> bool:
         """Whether this machine is busy with short runs, and has no need to claim more yet."""
-        is_busy = self._ahead > 0 and bool(queued or (running and self._ends))
+        is_busy = self._ahead > 0 and bool(queued or (running and self._pace.is_known))
         return is_busy and (queued >= self._ahead / 3 or not self._to_start)
 
     @property
     def _ahead(self) -> int:
-        """Nothing once runs prove long, since another machine may be free before this one is."""
-        ends, since = list(self._ends) or [(self._began_at, 1.0)], time.time() - _AHEAD_SECONDS
-        recent = [took for at, took in ends if at > since]
-        each = _AHEAD_SECONDS // max(sum(recent) / len(recent), 0.1) if recent else 0
-        return min(int(each) * self._hive.settings().max_runs, _MOST_AT_ONCE)
+        return min(self._pace.runs_ahead() * self._hive.settings().max_runs, _MOST_AT_ONCE)
 
     def _wishes(self, running: int, queued: int, fleet: Fleet) -> Iterator[str]:
         """A question in a chat does not wait for room."""
@@ -180,7 +174,7 @@ class Claimant:
         unbegun = len(self._to_start) + queued + sum(bool(claim.holds) for claim in theirs)
         share = math.ceil(unbegun / (len(fleet.others) + 1)) - queued
         # Not every machine is there to take its share.
-        least = 2 * max_runs if self._ends else max_runs - running - queued
+        least = 2 * max_runs if self._pace.is_known else max_runs - running - queued
         most = min(self.room(running + queued), max(share, least))
         first = heapq.nsmallest(max(most, 1), self._to_start.items(), key=lambda pair: pair[1])
         yield from (path for path, position in first if most > 0 or position[0] == FRONT)
@@ -195,16 +189,12 @@ def is_pinned_here(note: Note, survey: Survey) -> bool:
     return bool(machine) and not survey.is_elsewhere(machine)
 
 
-def _is_better_done_elsewhere(step: Step, survey: Survey) -> bool:
-    earlier = step.after if isinstance(step, Start) else None
-    if (
-        earlier is None
-        or earlier.status == "running"
-        or earlier.machine == survey.hive.machine.name
-    ):
-        return False
-    presence = survey.fleet.claims.machines.get(earlier.machine)
-    return bool(presence and presence.is_watching)
+def _better_gone_on_with_elsewhere(step: Step, survey: Survey) -> Run | None:
+    run = step.after if isinstance(step, Start) else None
+    if run is None or run.status == "running" or run.machine == survey.hive.machine.name:
+        return None
+    presence = survey.fleet.claims.machines.get(run.machine)
+    return run if presence and presence.is_watching else None
 
 
 def _agents_of(step: Step) -> list[Agent]:

@@ -34,6 +34,11 @@ class LiveRun:
     is_overtaken: bool = False
 
     @property
+    def takes_a_place(self) -> bool:
+        """A failure may pause its agent once it has landed. No more are to meet it meanwhile."""
+        return not self.result or (not self.land_at and "failure" in self.result.run_properties)
+
+    @property
     def can_land(self) -> bool:
         return bool(self.result) and not (self.land_at or self.is_fenced)
 

@@ -63,6 +63,8 @@ class Delegate:
     def can_wait(self) -> bool:
         """Whether to put a sync off, so that more goes out with it."""
         is_fresh = self._claimant.was_renewed_within(_RENEW_AT)
+        if any(live.result and live.takes_a_place for live in self._supervisor.live.values()):
+            return False
         return is_fresh and self._claimant.has_enough(self._running, len(self._reconciler.queue))
 
     def receive(self, arrival: Arrival) -> None:

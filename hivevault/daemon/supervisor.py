@@ -44,7 +44,7 @@ class Supervisor:
 
     def has_room(self, *, for_a_person: bool) -> bool:
         """A question in a chat does not wait an hour behind the night's work."""
-        roles = [live.run.role for live in self.live.values() if not live.result]
+        roles = [live.run.role for live in self.live.values() if live.takes_a_place]
         has_own_place = for_a_person or "chat" in roles
         return len(roles) < self._hive.settings().max_runs + has_own_place
 

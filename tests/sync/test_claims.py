@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support.fleet import accepted, tree_of
-from tests.support.user import ANSWER, WAIT, note_text, until
+from tests.support.user import ANSWER, WAIT, note_text, reports, until
 
 WORK = f"echo $HOME > report.md; {ANSWER}"
 
@@ -311,3 +311,13 @@ def test_retries_keep_to_a_cap_of_the_fleet(user, fleet):
     until(are_held)
     come_to_rest(fleet)
     assert len(user.runs()) == 3
+
+
+def test_a_limit_pauses_what_was_claimed_ahead(user, fleet):
+    user.agent(f"{reports(failure='limit')}; exit 1")
+    fleet.join("server")
+    for number in range(20):
+        user.task(f"T{number}")
+    user.run("run")
+    assert user.statuses() == {"ready": 20} and len(user.runs()) <= 3
+    assert user.json("machine", "list")[0]["claims"] == []

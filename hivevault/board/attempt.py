@@ -11,7 +11,8 @@ from hivevault.evaluation import answers, receipt
 from hivevault.evaluation.courier import Courier
 from hivevault.evaluation.deliverables import MAX_FILE_BYTES
 from hivevault.evaluation.gates import Gate
-from hivevault.evaluation.judging import Judge, Judgement
+from hivevault.evaluation.judgement import Judgement
+from hivevault.evaluation.judging import Judge
 from hivevault.evaluation.recap import recap
 from hivevault.evaluation.receipt import Terms
 from hivevault.evaluation.sealed import Predicate

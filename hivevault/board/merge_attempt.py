@@ -9,7 +9,8 @@ from hivevault.board.attempt import Attempt
 from hivevault.board.undertaking import Result
 from hivevault.errors import Refusal
 from hivevault.evaluation.deliverables import Deliverable
-from hivevault.evaluation.judging import Judge, Judgement
+from hivevault.evaluation.judgement import Judgement
+from hivevault.evaluation.judging import Judge
 from hivevault.host.processes import Stopped
 from hivevault.records.task import Verdict
 from hivevault.runs import run_note

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 
 from hivevault import wording
 from hivevault.evaluation import answers, claims, deliverables, evidence, protection, tampering
 from hivevault.evaluation.courier import Courier
 from hivevault.evaluation.deliverables import Deliverable
 from hivevault.evaluation.gates import Gate
-from hivevault.evaluation.protection import Protection
-from hivevault.evaluation.review import Review, review
+from hivevault.evaluation.judgement import Judgement
+from hivevault.evaluation.review import review
 from hivevault.evaluation.rules import Rules
 from hivevault.evaluation.sealed import Predicate
 from hivevault.evaluation.trials import Bench, CheckResult, Purpose, Trial
 from hivevault.host import trees
-from hivevault.records.task import Verdict
 from hivevault.runs.brief import Section
 from hivevault.runs.checkout import Checkout
 from hivevault.runs.turn import Excerpt, Turn, Work
@@ -24,44 +23,6 @@ from hivevault.vault import markdown
 
 MAX_DIFF = 60_000
 _TO_REVIEW = "the work under review"
-
-
-@dataclass
-class Judgement:
-    gates: list[Gate] = field(default_factory=list)
-    files: list[Deliverable] = field(default_factory=list)
-    after: Trial = field(default_factory=Trial)
-    before: Trial | None = None
-    protection: Protection = field(default_factory=Protection)
-    protected_diff: str = ""
-    review: Review | None = None
-    is_submitted: bool = False
-
-    @property
-    def failed(self) -> list[Gate]:
-        return [gate for gate in self.gates if not gate.passed]
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.failed[0].verdict if self.failed else "accepted"
-
-    @property
-    def agent_can_mend(self) -> bool:
-        return all(gate.agent_can_mend for gate in self.failed)
-
-    @property
-    def reason(self) -> str:
-        if failed := self.failed:
-            return failed[0].finding + (f" {len(failed) - 1} more failed." if failed[1:] else "")
-        found = [f"{wording.counted(len(self.files), 'file')} delivered"] * bool(self.files)
-        found += [f"{wording.counted(len(self.after.checks), 'check')} passed"] * bool(
-            self.after.checks
-        )
-        found += ["the review passed"] * bool(self.review)
-        summary = (
-            wording.listed(found) or "the agent finished and answered, and nothing else was checked"
-        )
-        return f"{summary[0].upper()}{summary[1:]}."
 
 
 class Judge:

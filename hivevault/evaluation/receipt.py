@@ -8,7 +8,7 @@ from typing import Any
 from hivevault import __version__, wording
 from hivevault.evaluation import envelope
 from hivevault.evaluation.deliverables import prose_digest
-from hivevault.evaluation.judging import Judgement
+from hivevault.evaluation.judgement import Judgement
 from hivevault.evaluation.receipt_text import prose_of
 from hivevault.evaluation.rules import Rules
 from hivevault.evaluation.sealed import PREDICATE_TYPE, SEAL_CALLOUT, STATEMENT_TYPE, Predicate

@@ -1,6 +1,5 @@
 """A sync that a person asks for. It links the vault to its remote, and claims nothing."""
 
-import os
 import time
 from collections.abc import Container
 from contextlib import suppress
@@ -16,7 +15,7 @@ from hivevault.sync.git import GitBusy, Unfinished
 from hivevault.sync.leaks import Scanner
 from hivevault.sync.link import Link
 from hivevault.sync.receiving import Arrival
-from hivevault.sync.remote import Remote, branches_on, with_upstream
+from hivevault.sync.remote import Remote, address, branches_on, with_upstream
 from hivevault.sync.repository import Repository
 from hivevault.sync.terms import Terms
 from hivevault.vault.layout import HIVE, HOME, Kind
@@ -70,7 +69,7 @@ def _sync(hive: Hive, repository: Repository, *, is_leaving: bool) -> Summary:
 
 def _name_remote(hive: Hive, repository: Repository, url: str) -> bool:
     """Says whether it was added."""
-    url = os.path.abspath(url) if os.path.exists(url) else url
+    url = address(url)
     if repository.run("remote"):
         if repository.run("config", f"remote.{(name := Link.of(repository).remote)}.url") != url:
             raise Refusal(f"The vault has another remote. Change it: `git remote set-url {name}`.")

@@ -1,6 +1,5 @@
 """Sets up a further machine from a vault's remote."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from hivevault.records.hive import Hive
 from hivevault.records.member import Member, members
 from hivevault.sharing import by_hand
 from hivevault.sync.git import Git, GitError
-from hivevault.sync.remote import NO_PROMPTS, branches_on, unreachable
+from hivevault.sync.remote import NO_PROMPTS, address, branches_on, unreachable
 from hivevault.vault import database
 from hivevault.vault.layout import HIVE, Kind
 from hivevault.vault.names import fold
@@ -32,7 +31,7 @@ def join(url: str, folder: Path, machine: Machine, name: str | None) -> tuple[Pa
     try:
         if name:
             private_files.write(machine.name_file, f"{name}\n".encode(), overwrite=False)
-        root = _clone(os.path.abspath(url) if os.path.exists(url) else url, folder, git_dir)
+        root = _clone(address(url), folder, git_dir)
         return root, _settle_in(root, machine)
     except Refusal:
         # Nothing in it is the person's yet, and the same command is to work once that is mended.

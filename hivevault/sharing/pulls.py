@@ -1,13 +1,12 @@
 """Another program's `git pull` that stopped in a conflict, and which of its files are ours."""
 
 import json
-import os
 from collections import defaultdict
 from collections.abc import Callable
 
 from hivevault.host import private_files
 from hivevault.sync import objects
-from hivevault.sync.git import GitBusy
+from hivevault.sync.git import GitBusy, listed
 from hivevault.sync.repository import Repository
 from hivevault.vault.reading import first_conflict_marker
 
@@ -60,8 +59,7 @@ class Pull:
         with repository.turn(patience=lambda: 0):
             is_current = head == repository.head() and (self.is_merging or self.unmerged())
             if is_current:
-                feed = os.fsencode("".join(f"{path}\0" for path in done))
-                repository.run("update-index", "--add", "-z", "--stdin", feed=feed)
+                repository.run("update-index", "--add", "-z", "--stdin", feed=listed(done))
             if is_over := bool(is_current) and self._is_ready():
                 identity = repository.identity(self._machine_name)
                 repository.run(*identity, "commit", "-q", "--no-edit", "--cleanup=strip")

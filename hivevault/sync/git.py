@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
@@ -143,3 +143,8 @@ class Git:
         )
         with started.proc as process:
             yield process
+
+
+def listed(paths: Iterable[str]) -> bytes:
+    """For a command that reads paths with `-z --stdin`."""
+    return os.fsencode("".join(f"{path}\0" for path in paths))

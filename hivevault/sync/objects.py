@@ -7,6 +7,8 @@ from itertools import accumulate, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from hivevault.sync.git import listed
+
 if TYPE_CHECKING:
     from hivevault.sync.repository import Repository
 
@@ -103,8 +105,7 @@ def tree_with(
         if files:
             aside = ("-C", str(work), f"--git-dir={repository.git_dir}", f"--work-tree={work}")
             adding = ("-c", "core.fileMode=false", "update-index", "--add", "--replace")
-            feed = os.fsencode("".join(f"{path}\0" for path in files))
-            git.run(*aside, *adding, "-z", "--stdin", feed=feed)
+            git.run(*aside, *adding, "-z", "--stdin", feed=listed(files))
         return git.run(*WRITE_TREE)
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from hivevault.sync import objects
 from hivevault.sync.arrivals import own_action
-from hivevault.sync.git import GitBusy, GitError
+from hivevault.sync.git import GitBusy, GitError, listed
 from hivevault.sync.merging.conflict import Conflict
 from hivevault.sync.objects import Change
 from hivevault.sync.repository import Repository
@@ -171,8 +171,7 @@ class Arrival:
                 mode = file.stat().st_mode & 0o666
                 file.chmod(mode | (mode & 0o444) >> 2 if new.mode == "100755" else mode)
         if links:
-            feed = os.fsencode("".join(f"{path}\0" for path in links))
-            self._repository.run("checkout-index", "-z", "--stdin", feed=feed)
+            self._repository.run("checkout-index", "-z", "--stdin", feed=listed(links))
 
 
 def _is_still_due(repository: Repository, head: str, target: str) -> bool:

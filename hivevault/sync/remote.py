@@ -1,5 +1,6 @@
 """Fetches from and pushes to the remote that a vault syncs with."""
 
+import os
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -75,6 +76,11 @@ class Remote:
             patience=self.patience,
             with_hooks=True,
         )
+
+
+def address(typed: str) -> str:
+    """A folder is named in full, since git will look for it from the vault."""
+    return os.path.abspath(typed) if os.path.exists(typed) else typed
 
 
 def own_refs(link: Link, prefix: str) -> str:

@@ -14,7 +14,7 @@ from typing import Any
 
 from hivevault import wording
 from hivevault.sync import objects
-from hivevault.sync.git import Git, GitBusy, GitError, Patience
+from hivevault.sync.git import Git, GitBusy, GitError, Patience, listed
 from hivevault.vault.layout import HIVE, Kind, is_vault, kind_of
 from hivevault.vault.names import is_note
 from hivevault.vault.writing import SCRATCH
@@ -127,7 +127,7 @@ class Repository(Git):
         return self.run("rev-list", "-1", "--ignore-missing", "HEAD", "--")
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
-        feed = os.fsencode("".join(f"{path}\0" for path in paths))
+        feed = listed(paths)
         _, output, _ = (
             self._execute(("check-ignore", "-z", "--stdin"), feed=feed) if feed else (0, b"", "")
         )
@@ -164,7 +164,7 @@ class Repository(Git):
             yield process
 
     def _commit(self, paths: list[str], message: str, machine_name: str) -> bool:
-        listing = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        listing = listed(paths)
         # Unlike `git add`, it passes over a name that git refuses and a file that has gone.
         self.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=listing)
         # Unlike `git commit`, this does not look at every file once more.

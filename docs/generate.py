@@ -33,6 +33,7 @@ def page() -> str:
     lines = ["# Properties", "", "Generated from `schemas/` by `make docs`."]
     for schema in filter(None, map(schemas.schema, Kind)):
         lines += _table(schema, {n: r for n, r in schema["properties"].items() if "type" in r})
+    lines += _table(work := schemas.shared("work.json"), work["properties"])
     for part in schemas.schema(Kind.SETTINGS)["allOf"]:
         schema = schemas.shared(part["$ref"])
         in_settings = {name: schemas.rules(Kind.SETTINGS)[name] for name in schema["properties"]}

@@ -1,14 +1,17 @@
 """Decides whether a task's next run can start."""
 
+import time
 from dataclasses import replace
 
 from hivevault import wording
-from hivevault.board import asks, cards, holds, placing, reviewing, whereabouts
+from hivevault.board import asks, cards, holds, parts, placing, reviewing, whereabouts
 from hivevault.board.routing import route
-from hivevault.board.steps import Rest, Rewrite, Start, Step, Wait, hand_over
+from hivevault.board.steps import Rest, Rewrite, Split, Start, Step, Wait, hand_over
 from hivevault.board.survey import Survey
 from hivevault.evaluation.evidence import missing_check_kinds
+from hivevault.records.agent import Agent
 from hivevault.records.project import Project
+from hivevault.records.run import ROLES
 from hivevault.records.task import Task
 from hivevault.vault import durations
 from hivevault.vault.layout import Kind
@@ -19,6 +22,8 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
     """`start`, with an agent if it needs one; or what stands in its way."""
     if task.is_blank:
         return Rest("It is untitled and empty. Give it a title or a body.")
+    if task.expires and (expiry := _expiry(task, task.expires, survey)):
+        return expiry
     if task.company:
         reason = "This version cannot honour a `company`, so it waits. Remove that property."
         return Wait(reason, awaits=start.proposal)
@@ -36,15 +41,22 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
         return replace(wait, awaits=start.proposal)
     if start.role != "work":
         return start if start.role == "merge" else staffed(task, survey, start)
+    if wait := parts.wait_for_goal(task, survey):
+        return wait
     if conflict := survey.unsettled.get(task.path):
         return Wait(
             f"It was changed in two places. Look it over, and tick a box in {conflict.path}."
         )
-    if unmet := [(d, why) for d in survey.dependencies(task) if (why := _unmet(d, survey))]:
+    needed = [*survey.dependencies(task), *survey.parts(task)]
+    if unmet := [(d, why) for d in needed if (why := survey.unmet(d))]:
         names = [f"{dependency.title} ({why})" for dependency, why in unmet]
         is_under_way = all(d.status in ("ready", "working") for d, _ in unmet)
         paths = [dependency.path for dependency, _ in unmet]
         return Wait(f"It waits for {wording.listed(names)}.", not is_under_way, for_tasks=paths)
+    if task.is_to_be_split:
+        return Split()
+    if task.is_only_its_parts:
+        return parts.finish(task, survey)
     if task.loop and (step := _loop_gate(task, survey, start)):
         return step
     return staffed(task, survey, start)
@@ -65,10 +77,14 @@ def staffed(task: Task, survey: Survey, start: Start) -> Start | Wait | Rewrite:
             return placing.left_to_another(f"It is to be sent for review. {survey.fleet.trouble}")
         start = replace(start, sends_for_review=True)
     agents = [agent for agent in (start.agent, reviewer) if agent]
+    return lack_of_funds(task, agents, survey) or replace(start, reviewer=reviewer)
+
+
+def lack_of_funds(task: Task, agents: list[Agent], survey: Survey) -> Wait | Rewrite | None:
     if agents and survey.doubt:
         return Wait(survey.doubt, False, is_a_hold=True)
     if not (shortfall := survey.shortfall(survey.payer(task), agents)):
-        return replace(start, reviewer=reviewer)
+        return None
     if shortfall.cap.span == "max" and task.note.kind is Kind.TASK:
         return hand_over(str(shortfall), f"Raise `{shortfall.cap.name}`, then move it to ready.")
     return holds.of_shortfall(shortfall)
@@ -82,8 +98,16 @@ def queue_position(task: Task, step: Step) -> tuple[int, bool, float, float, str
     return -cards.urgency(task.note), is_new, due, task.note.saved_at, task.path
 
 
+def _expiry(task: Task, expires: str, survey: Survey) -> Rewrite | None:
+    has_begun = task.parts or task.flow_run or survey.hive.runs_of(task.id, ROLES)
+    if has_begun or durations.moment(expires) > time.time():
+        return None
+    step = hand_over(f"It had not begun by {expires}.", "Move it to ready to have it done anyway.")
+    return replace(step, changes={**step.changes, "status": "archived", "expires": None})
+
+
 def _obstacle_in_loop_or_project(task: Task, survey: Survey) -> Wait | None:
-    for name in ("loop", "project"):
+    for name in ("loop", "project", "flow"):
         note = survey.linked(task, name)
         if note is None and getattr(task, name):
             return Wait(f"Its {name}, {getattr(task, name)}, is not in the vault. Mend the link.")
@@ -108,7 +132,7 @@ def _lack_of_checkout(task: Task, start: Start, survey: Survey) -> Wait | None:
 def _lack_of_notes(task: Task, start: Start, survey: Survey) -> Wait | None:
     if start.role == "merge" or not survey.fleet.others:
         return None
-    return placing.lack_of_notes(task, survey.hive.vault.body(task.note), survey)
+    return placing.lack_of_notes(task, survey.persons_words(task), survey)
 
 
 def _review_of_sent_work(task: Task, survey: Survey, start: Start) -> Step | None:
@@ -153,15 +177,3 @@ def _loop_gate(task: Task, survey: Survey, start: Start) -> Step | None:
     if survey.decided(task, ask):
         return None
     return hand_over("Its loop needs your approval first.", "Decide its proposal.", ask=ask)
-
-
-def _unmet(dependency: Task, survey: Survey) -> str | None:
-    if survey.inspector.problems(dependency.note):
-        return "it has a problem; see `hivevault check`"
-    if not dependency.is_finished:
-        return dependency.status
-    if objection := survey.objection_to_done(dependency):
-        return f"{dependency.status}, but not accepted: {objection.rstrip('.')}"
-    if dependency.status == "archived" and dependency.waiting_on:
-        return "archived unfinished"
-    return None

@@ -19,6 +19,7 @@ _SHARED_KINDS = (
     Kind.SKILL,
     Kind.LOOP,
     Kind.PROJECT,
+    Kind.FLOW,
     Kind.RECOVERED,
     Kind.MACHINE,
 )
@@ -33,6 +34,7 @@ class Agenda:
         self.held: dict[str, float | None] = {}
         """What a stop, a pause or a cap holds back, and until when."""
         self.after_a_run: set[str] = set()
+        self.broken: set[str] = set()
         self.is_asking_to_resume = False
         self._hive = hive
         self._patient = patient
@@ -56,11 +58,13 @@ class Agenda:
         self.due.update([PAUSES, *self.held])
         for status in ("working", "ready"):
             self.due.update(note.path for note in index.with_status(Kind.TASK, status))
-        for kind in (Kind.TASK, Kind.PROPOSAL, Kind.CHAT, *_SHARED_KINDS):
+        for kind in (Kind.TASK, Kind.PROPOSAL, Kind.CHAT, Kind.AUTOMATION, *_SHARED_KINDS):
             self.due.update(note.path for note in index.with_problems(kind))
         self.notice(index.with_status(Kind.PROPOSAL, "pending"), 0)
         self.due.update(note.path for note in index.with_status(Kind.PIN, "sent"))
+        self.due.update(note.path for note in index.with_status(Kind.EVENT, "pending"))
         if with_done:
+            self.due.update(note.path for note in index.of_kind(Kind.AUTOMATION))
             self.roster.forget()
             at_rest = [index.with_status(Kind.TASK, status) for status in ("needs-you", "done")]
             at_rest.append(index.parents())
@@ -78,6 +82,14 @@ class Agenda:
                     self.due.update(n.path for n in index.named(Kind.TASK, name_in(parent[2:-2])))
                 self.notice_task(task_id := note.properties.get("id"))
                 self.due.update(p.path for p in proposals.of_task(self._hive, task_id))
+                self.notice_task(note.properties.get("origin_id"))
+                if task_id and not note.properties.keys().isdisjoint(("parts", "flow_run")):
+                    self.due.update(n.path for n in index.last_made_by(task_id, ["ready"], 1000))
+            elif note.kind is Kind.EVENT:
+                self.due.add(note.path)
+            elif note.kind is Kind.AUTOMATION:
+                self.due.update([note.path, *self.held] if note.typed_at else [note.path])
+                self.due.update(n.path for n in index.with_status(Kind.EVENT, "pending"))
             elif note.kind in (Kind.PROPOSAL, Kind.CHAT, Kind.PIN):
                 self.due.add(note.path)
                 self.notice_task(note.properties.get("task_id"))
@@ -94,6 +106,7 @@ class Agenda:
             elif note.kind is Kind.LEDGER and note.typed_at:
                 self.due.update(self.held)
         if concerns_all:
+            self.due.update(self.broken)
             self.notice_everything(with_done=False)
 
     def notice_output(self, path: str, now: float) -> None:
@@ -107,7 +120,7 @@ class Agenda:
             self.notice_task(path.split("/")[2].rpartition(" ")[2], now + settle, now)
 
     def notice_task(self, task_id: str | None, at: float = 0, now: float = 0) -> None:
-        """Or the chat with that id."""
+        """Or whatever else can be claimed by that id."""
         for note in self._hive.owners_of(task_id) if task_id else ():
             if at > now:
                 self.timers[note.path] = at

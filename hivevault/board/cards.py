@@ -100,13 +100,16 @@ def add(hive: Hive, title: str, body: str, status: str, **properties: Any) -> No
 
 
 def create(hive: Hive, kind: Kind, name: str, properties: dict[str, Any], body: str) -> Note:
+    """If a note has its `id` already, that is the one. So a made id survives a crash or a race."""
     for number in count():
+        if made := hive.vault.index.with_id(kind, properties.get("id", "")):
+            return made[0]
         free = f"{name} {number}" if number else name
         if not hive.vault.index.named(kind, fold(free)):
             try:
                 return hive.vault.create(f"{kind}/{free}.md", properties, body)
             except FileExistsError:
-                continue
+                hive.vault.refresh(f"{kind}/{free}.md")
     raise AssertionError("count() never ends")
 
 
@@ -177,10 +180,12 @@ def _changes_for_done(hive: Hive, card: Card) -> dict[str, Any]:
     from hivevault.records.task import TO_BE_CHECKED, Task
 
     task = Task.of(card.note)
-    if task.contract or task.project:
+    if task.contract or task.project or task.parts:
         from hivevault.board.survey import Survey
 
         hive.vault.refresh(Kind.RUN, Kind.RECEIPT, Kind.MACHINE)
-        if Survey(hive).objection_to_done(task):
+        if objection := Survey(hive).objection_to_done(task):
+            if task.is_only_its_parts:
+                raise Refusal(f"{objection} Finish it, or take it out of {task.title}'s `parts`.")
             return task.sparing(TO_BE_CHECKED)
     return {"status": "done"}

@@ -1,4 +1,4 @@
-"""Among several machines, only the one that has claimed a task or chat runs it or writes to it."""
+"""Among several machines, only the one that has claimed a note runs it or writes to it."""
 
 import heapq
 import math
@@ -13,7 +13,7 @@ from hivevault.board.pace import Pace
 from hivevault.board.steps import Broken, Rest, Start, Step, Wait
 from hivevault.board.survey import Survey
 from hivevault.records.agent import Agent
-from hivevault.records.hive import Hive
+from hivevault.records.hive import ID_LETTERS, Hive
 from hivevault.records.run import Run
 from hivevault.records.task import Task
 from hivevault.sync.claims import Claim
@@ -23,7 +23,6 @@ from hivevault.vault.note import Note
 
 FRONT = -math.inf
 """The rank in the queue of what a person is waiting for."""
-_ID_LETTERS = {Kind.TASK: "t", Kind.CHAT: "c"}
 # The machine that has a run's files and conversation is given this long to go on with it.
 _HEAD_START = 30.0
 _MOST_AT_ONCE = 200
@@ -50,7 +49,7 @@ class Claimant:
         return len(self._to_start)
 
     def permits(self, note: Note, step: Step, survey: Survey) -> bool:
-        if note.kind not in _ID_LETTERS or not survey.fleet.others:
+        if note.kind not in ID_LETTERS or not survey.fleet.others:
             return True
         if survey.fleet.trouble:
             return is_pinned_here(note, survey)
@@ -137,8 +136,7 @@ class Claimant:
             self.has_news |= not holding
             return
         if "id" not in note.properties:
-            given = self._hive.unused_id(_ID_LETTERS[note.kind], f"{note.path} {note.digest}")
-            note = self._hive.vault.edit(note, {"id": given})
+            note = self._hive.with_own_id(note)
         # What is only claimed ahead must not keep a cap from the other machines.
         is_next = running + holding < self._hive.settings().max_runs
         held = survey.suppose_reserved(Task.of(note), _agents_of(step), in_full=is_next)
@@ -182,9 +180,9 @@ class Claimant:
 
 def is_pinned_here(note: Note, survey: Survey) -> bool:
     """By its own `machine`, or else by that of the agent that it names."""
-    link = note.properties.get("assignee" if note.kind is Kind.TASK else "agent")
+    link = note.properties.get("agent" if note.kind is Kind.CHAT else "assignee")
     agent = survey.inspector.resolve(link, Kind.AGENT, note) if link else None
-    own = note.kind is Kind.TASK and note.properties.get("machine")
+    own = note.kind is not Kind.CHAT and note.properties.get("machine")
     machine = own or (agent and agent.properties.get("machine"))
     return bool(machine) and not survey.is_elsewhere(machine)
 

@@ -63,7 +63,7 @@ def store_of(project: Project, hive: Hive) -> Path:
 def code_of_dependencies(task: Task, survey: Survey) -> list[tuple[Task, Predicate]]:
     """Those in the task's own project."""
     own, found = survey.linked(task, "project"), []
-    for dependency in survey.dependencies(task):
+    for dependency in survey.groundwork(task):
         project, finding = survey.linked(dependency, "project"), survey.finding(dependency)
         if project and own and project.path == own.path and finding and finding.counts:
             found.append((dependency, finding.signed("code")))

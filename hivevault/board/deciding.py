@@ -1,16 +1,21 @@
 """The next step for a task, from the records alone. `why` prints it; the reconciler takes it."""
 
+from collections.abc import Callable
+
 from hivevault import wording
-from hivevault.board import answering, asks, finishing, rollup
+from hivevault.board import answering, asks, finishing, parts, rollup
 from hivevault.board.admitting import admit
 from hivevault.board.steering import appended_since
-from hivevault.board.steps import Broken, Close, Rest, Rewrite, Start, Step, Wait, hand_over
+from hivevault.board.steps import Broken, Close, Rest, Rewrite, Split, Start, Step, Wait, hand_over
 from hivevault.board.survey import Survey
 from hivevault.records.run import MAX_INTERRUPTIONS, Run, body_digest
 from hivevault.records.task import Task
 
+Decide = Callable[[Task, Survey], Step]
 
-def decide(task: Task, survey: Survey) -> Step:
+
+def decide(task: Task, survey: Survey, split: Decide | None = None) -> Step:
+    """`split` decides for a task that is to be planned, or done by a flow."""
     if problems := survey.inspector.problems(task.note):
         return Broken(problems)
     if claim := survey.fleet.claim_elsewhere(task.id):
@@ -18,6 +23,12 @@ def decide(task: Task, survey: Survey) -> Step:
     if step := _left_to_its_signer(task, survey):
         return step
     step = answering.recorded_answer(task, survey) or _by_column(task, survey)
+    if isinstance(step, Split):
+        if split is None:
+            return step
+        step = split(task, survey)
+        if isinstance(step, Wait) and step.is_a_hold and task.status == "working":
+            return Rewrite({"status": "ready"}, step.reason)
     for proposal in survey.proposals(task):
         if proposal.status == "pending" and not _concerns(step, proposal.path):
             return Close(proposal, "superseded", "The task or its result has changed since.")
@@ -55,9 +66,10 @@ def _by_column(task: Task, survey: Survey) -> Step:
             is_held = isinstance(step, Wait) and step.is_a_hold and task.verdict != "unobserved"
             return Rewrite({"status": "ready"}, step.reason) if is_held else step
         case "needs-you":
-            return answering.follow_up(task, survey)
+            is_in_a_flow = task.flow_run and task.is_to_be_split
+            return Split() if is_in_a_flow else answering.follow_up(task, survey)
         case "done":
-            return finishing.audit(task, survey)
+            return parts.reopening(task, survey) or finishing.audit(task, survey)
         case "archived":
             return finishing.merging(task, survey) or Rest("It is archived.")
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from hivevault.board.admitting import queue_position
 from hivevault.board.claiming import is_pinned_here
-from hivevault.board.deciding import decide, opening
+from hivevault.board.deciding import Decide, decide, opening
 from hivevault.board.routing import route
-from hivevault.board.steps import Broken, Rest, Start, Step, Wait
+from hivevault.board.steps import Broken, Launch, Rest, Start, Step, Wait
 from hivevault.board.survey import Survey
 from hivevault.errors import Refusal
 from hivevault.records.hive import Hive
@@ -22,7 +22,7 @@ class Outlook:
     step: Step
 
 
-def outlook(survey: Survey, *, with_done: bool = False) -> list[Outlook]:
+def outlook(survey: Survey, decide: Decide, *, with_done: bool = False) -> list[Outlook]:
     """What would happen to each task that is not at rest, in the order in which they would run."""
     index = survey.hive.vault.index
     statuses = ["working", "ready", *(["needs-you", "done"] if with_done else [])]
@@ -49,10 +49,10 @@ def as_last_seen(hive: Hive) -> list[Outlook]:
     return [Outlook(Task.of(note), Rest("The vault is away.")) for note in sorted(notes)]
 
 
-def forecast(survey: Survey) -> list[Outlook]:
+def forecast(survey: Survey, decide: Decide) -> list[Outlook]:
     """The outlook, with each run and flat price counted against the caps of those after it."""
     steps = []
-    for entry in outlook(survey, with_done=True):
+    for entry in outlook(survey, decide, with_done=True):
         step = decide(entry.task, survey) if isinstance(entry.step, Start) else entry.step
         if isinstance(step, Start):
             survey.suppose_run(entry.task, [a for a in (step.agent, step.reviewer) if a])
@@ -87,7 +87,7 @@ def _running_order(steps: list[Outlook]) -> list[int]:
         n for n, o in enumerate(steps) if isinstance(o.step, Rest) and o.task.status == "working"
     ]
     queue = [(False, n) for n in under_way]
-    queue += [(True, n) for n, entry in enumerate(steps) if isinstance(entry.step, Start)]
+    queue += [(True, n) for n, entry in enumerate(steps) if isinstance(entry.step, Start | Launch)]
     order = []
     while queue:
         order.append(heapq.heappop(queue)[1])

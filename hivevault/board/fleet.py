@@ -28,7 +28,7 @@ def _is_left_behind(run: Run, hive: Hive) -> bool:
     if not run.claim:
         return False
     owners = hive.owners_of(run.task_id)
-    if run.role in ("work", "check"):
+    if run.role in ("work", "check", "plan"):
         return not any(n.problems or n.properties.get("status") == "working" for n in owners)
     proposals = hive.vault.index.with_id(Kind.PROPOSAL, run.proposal_id or "")
     return not owners or any(note.properties.get("status") != "pending" for note in proposals)

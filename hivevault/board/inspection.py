@@ -18,10 +18,11 @@ from hivevault.vault.resolving import Resolver
 CHECKED_KINDS = (
     *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.LOOP, Kind.PROJECT, Kind.PROPOSAL),
     *(Kind.CHAT, Kind.LEDGER, Kind.BOARD, Kind.PIN),
+    *(Kind.AUTOMATION, Kind.EVENT, Kind.FLOW),
     *(Kind.RUN, Kind.RECEIPT, Kind.MACHINE, Kind.RECOVERED),
 )
 # What typed properties link to.
-LINKED_KINDS = (Kind.TASK, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT)
+LINKED_KINDS = (Kind.TASK, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT, Kind.FLOW)
 _MOST_NAMED = 6
 _PLAIN_FOLDERS = (Kind.VIEW, Kind.SKILL, f"{HIVE}/Templates")
 
@@ -55,7 +56,9 @@ class Inspector:
             return found
         if note.path not in self._well_linked:
             found += self._broken_links(note)
-            found += self._cycle(note) if is_task and "depends_on" in properties else ()
+            found += self._cycle(note) if is_task and _needs(note) else ()
+        if note.kind is Kind.FLOW and not found:
+            found += self._faulty_steps(note)
         if "attachments" in properties or "hidden_files" in properties:
             for name in schemas.rules(note.kind).keys() & {"attachments", "hidden_files"}:
                 found += self._missing_files(note, name)
@@ -106,6 +109,18 @@ class Inspector:
                     cause = f"`{name}` has a broken link: {link} is not in {kind}/"
                     yield self._problem(note, name, cause, f"Mend the link or add that {kind.noun}")
 
+    def _faulty_steps(self, note: Note) -> Iterator[Problem]:
+        from hivevault.records.flow import Flow
+
+        yield from (flow := Flow.of(self._vault, note)).problems
+        for step in flow.steps:
+            for name, kind in schemas.link_targets(Kind.TASK).items():
+                for link in links.links_in(step.settings, name):
+                    if self.resolve(link, kind, note) is None:
+                        cause = f"the step {step.name} has a broken link: {link} is not in {kind}/"
+                        fix = f"Mend the link or add that {kind.noun}"
+                        yield Problem(note.path, step.line, cause, fix)
+
     def _missing_files(self, note: Note, name: str) -> Iterator[Problem]:
         from hivevault.records.member import lacks_notes
 
@@ -122,13 +137,14 @@ class Inspector:
         if members := self._cycles.around(note):
             names = [links.wikilink(title_of(path)) for path in members[:_MOST_NAMED]]
             names += [f"{len(members) - len(names):,} more"] if len(members) > len(names) else []
-            cause = f"`depends_on` forms a cycle through {wording.listed(names)}"
-            yield self._problem(note, "depends_on", cause, "Remove one of those links")
+            name = "depends_on" if "depends_on" in note.properties else "parts"
+            cause = f"`{name}` forms a cycle through {wording.listed(names)}"
+            yield self._problem(note, name, cause, "Remove one of those links")
 
     def _unfinished_dependencies(self, note: Note) -> list[Note]:
         """Those that could be part of a cycle, which takes dependencies of their own."""
-        linked = [self.resolve(link, Kind.TASK, note) for link in note.properties["depends_on"]]
-        return [n for n in linked if n and "depends_on" in n.properties and not _is_finished(n)]
+        linked = [self.resolve(link, Kind.TASK, note) for link in _needs(note)]
+        return [n for n in linked if n and _needs(n) and not _is_finished(n)]
 
     def _problem(self, note: Note, name: str, cause: str, fix: str) -> Problem:
         return Problem(note.path, self._vault.index.line_of(note, name), cause, fix)
@@ -174,6 +190,10 @@ def is_named_as_twin(hive: Hive, path: str, original: str) -> bool:
     stem = original[:-3]
     found = re.fullmatch(rf"{re.escape(stem)}(?: ([2-9])|-[^/]+)\.md", path)
     return found is not None and not (found[1] and (hive.root / f"{stem} 1.md").exists())
+
+
+def _needs(note: Note) -> list[str]:
+    return [*note.properties.get("depends_on", ()), *note.properties.get("parts", ())]
 
 
 def _is_finished(note: Note) -> bool:

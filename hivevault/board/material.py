@@ -75,7 +75,7 @@ class Material:
             yield Section(f"Input: {name}", f"It is at inputs/{name}.", self._quoted(source), why)
 
     def dependencies(self) -> Iterator[Section]:
-        for dependency in self._survey.dependencies(self._task):
+        for dependency in self._survey.groundwork(self._task):
             heading = f"Result of the earlier task: {dependency.title}"
             finding = self._survey.finding(dependency)
             if finding is None or not finding.counts:

@@ -14,6 +14,7 @@ class News(NamedTuple):
         "waiting",
         "paused",
         "answered",
+        "queued",
         "sync",
         "problem",
     ]

@@ -9,7 +9,7 @@ from hivevault.board.steps import Broken, Rest, Step, Write
 from hivevault.board.survey import Survey
 from hivevault.errors import Refusal
 from hivevault.records.hive import Hive
-from hivevault.vault.inert import JOINER
+from hivevault.vault.inert import without_templater
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import is_linkable, target_of, to_be_linkable, wikilink
 from hivevault.vault.names import safe_title
@@ -51,15 +51,10 @@ def send(hive: Hive, pin: Note) -> Note:
         raise Refusal(f"{pin.title} was already sent, as {pin.properties['task']}.")
     text, target = hive.vault.body(pin).strip(), pin.properties.get("target")
     task_id = "t-" + digest_of(f"{pin.path} {target} {text}".encode(errors="replace"))[:10]
-    task = next(iter(hive.vault.index.with_id(Kind.TASK, task_id)), None)
-    if task is None:
-        is_untitled = re.fullmatch(r"(?i)untitled( \d+)?", pin.title)
-        title = safe_title(text.partition("\n")[0] if is_untitled else pin.title, 100) or "Pin"
-        # Templater can run a new note's tags.
-        body = "\n\n".join(
-            filter(None, [text.replace("<%", f"<{JOINER}%"), target and f"It is about {target}."])
-        )
-        task = cards.create(hive, Kind.TASK, title, {"status": "ideas", "id": task_id}, f"{body}\n")
+    is_untitled = re.fullmatch(r"(?i)untitled( \d+)?", pin.title)
+    title = safe_title(text.partition("\n")[0] if is_untitled else pin.title, 100) or "Pin"
+    body = "\n\n".join(filter(None, [without_templater(text), target and f"It is about {target}."]))
+    task = cards.create(hive, Kind.TASK, title, {"status": "ideas", "id": task_id}, f"{body}\n")
     return hive.vault.edit(pin, {"status": "sent", "task": wikilink(task.path, task.title)})
 
 

@@ -11,10 +11,9 @@ from hivevault.board import pausing, starting
 from hivevault.board.admitting import queue_position
 from hivevault.board.agenda import PAUSES, Agenda
 from hivevault.board.claiming import FRONT, Claimant
-from hivevault.board.deciding import decide
 from hivevault.board.news import News
 from hivevault.board.rewriting import write
-from hivevault.board.steps import Broken, Launch, Rest, Rewrite, Start, Step, Wait, Write
+from hivevault.board.steps import Broken, Launch, Rest, Rewrite, Split, Start, Step, Wait, Write
 from hivevault.board.survey import Survey
 from hivevault.board.undertaking import Undertaking
 from hivevault.errors import cause_of
@@ -61,10 +60,7 @@ class Reconciler:
         self._hive = hive
         self._crew = crew
         self._tell = tell
-        self._deciders: Mapping[Kind, Decider] = {
-            Kind.TASK: lambda note, survey: decide(Task.of(note), survey),
-            **deciders,
-        }
+        self._deciders = deciders
         self._patient = patient
         self._only = only
         self._queue: list[Any] = []
@@ -127,6 +123,7 @@ class Reconciler:
             return
         position = self._queued.pop(path, None)
         self.agenda.held.pop(path, None)
+        self.agenda.broken.discard(path)
         self.claimant.forget(path)
         note = self._hive.vault.index.note(path)
         if note is None:
@@ -165,12 +162,15 @@ class Reconciler:
         step, complaints = self._decide(note, survey), []
         match step:
             case Broken():
+                self.agenda.broken.add(note.path)
                 complaints = [News("problem", note.path, str(p)) for p in step.problems]
             case Wait(is_a_hold=True):
                 self._hold(note.path, step)
             case Wait(needs_person=True):
                 complaints = [News("waiting", note.title, step.reason)]
-            case Wait() | Rest():
+            case Rest(until=float(until)) if self._patient:
+                self.agenda.timers[note.path] = until
+            case Wait() | Rest() | Split():
                 pass
             case _ if self._crew.is_busy_with(note):
                 pass
@@ -231,9 +231,9 @@ class Reconciler:
 
 def _place(note: Note, step: Step) -> Any:
     """In the queue. None for a step that starts nothing."""
-    if isinstance(step, Start):
-        return queue_position(Task.of(note), step)
-    return (FRONT, note.path) if isinstance(step, Launch) else None
+    if isinstance(step, Launch) and step.is_awaited:
+        return FRONT, note.path
+    return queue_position(Task.of(note), step) if isinstance(step, Start | Launch) else None
 
 
 def _inspect(note: Note, survey: Survey) -> Step:
@@ -271,4 +271,5 @@ def _read_by(step: Step, note: Note, survey: Survey) -> list[Note]:
     records = (getattr(step, name, None) for name in ("agent", "proposal"))
     names = ("loop", "project") if isinstance(step, Start) else ()
     shared = (survey.linked(Task.of(note), name) for name in names)
-    return [*(record.note for record in records if record), *filter(None, shared)]
+    others = step.rests_on if isinstance(step, Write) else ()
+    return [*(record.note for record in records if record), *filter(None, shared), *others]

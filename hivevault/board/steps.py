@@ -14,6 +14,7 @@ from hivevault.records.proposal import Proposal
 from hivevault.records.run import Run
 from hivevault.vault.inert import inert_line
 from hivevault.vault.links import wikilink
+from hivevault.vault.note import Note
 from hivevault.vault.problems import Problem
 
 
@@ -32,6 +33,8 @@ class Rest:
 
     reason: str
     awaits: Proposal | None = None
+    until: float | None = None
+    """When to look again, even if nothing has changed."""
 
 
 @dataclass(frozen=True)
@@ -109,18 +112,29 @@ class Write:
 
     do: Callable[[], News | None]
     reason: str
+    rests_on: Sequence[Note] = ()
+    """Other notes, which must not be half typed."""
 
 
 @dataclass(frozen=True)
 class Launch:
-    """A run that a package above the board has decided on. A person is waiting for it."""
+    """A run that a package above the board has decided on."""
 
     begin: Callable[[Sandbox], Undertaking]
     agent: Agent
     reason: str
+    is_awaited: bool = True
+    """Whether a person waits for it, so that it does not queue."""
 
 
-Step = Broken | Rest | Wait | Rewrite | Close | Endorse | Start | Write | Launch
+@dataclass(frozen=True)
+class Split:
+    """It is to be done in parts, which a package above the board decides on."""
+
+    reason: str = "It is to be done in parts."
+
+
+Step = Broken | Rest | Wait | Rewrite | Close | Endorse | Start | Write | Launch | Split
 
 
 def hand_over(
@@ -128,7 +142,7 @@ def hand_over(
 ) -> Rewrite:
     """To `needs-you`, with one line on what the task waits for."""
     waiting_on = f"{inert_line(cause, 500)} {advice}"
-    verdict = None if ask and ask.kind in ("question", "start") else "needs-evidence"
+    verdict = None if ask and ask.kind in ("question", "start", "step") else "needs-evidence"
     changes = {
         "status": "needs-you",
         "verdict": finding.signed("verdict") if finding and not finding.faults else verdict,

@@ -26,7 +26,7 @@ def decide(note: Note, survey: Survey) -> Step:
     if claim := survey.fleet.claim_elsewhere(chat.id):
         return Wait(f"It is with {claim.machine} now.", False, ends_with_a_run=True)
     thread, runs = Thread.of(hive.vault.body(note)), hive.runs_of(chat.id, ["chat"])
-    if chat.id and min(hive.vault.index.with_id(Kind.CHAT, chat.id), key=_originality) != note:
+    if hive.is_a_copy(note):
         return Write(partial(_edit, hive, note, id=None), "It is a copy, and gets its own id.")
     by_id = {run.id: run for run in runs}
     for exchange in thread.exchanges:
@@ -56,10 +56,6 @@ def waiting(survey: Survey) -> list[tuple[Note, Wait]]:
     """The chats whose message cannot be answered now."""
     steps = ((n, decide(n, survey)) for n in sorted(survey.hive.vault.index.of_kind(Kind.CHAT)))
     return [(note, step) for note, step in steps if isinstance(step, Wait)]
-
-
-def _originality(note: Note) -> tuple[int, str]:
-    return len(note.path), note.path
 
 
 def _record(hive: Hive, note: Note, exchange: Exchange, run: Run) -> Write | None:

@@ -47,7 +47,11 @@ def status(hive: Hive, as_json: bool = False) -> None:
     look = survey.Survey(hive)
     if counts.get("ready") or counts.get("working") or hive.vault.index.status_counts(Kind.CHAT):
         hive.vault.refresh(Kind.RUN, Kind.RECEIPT, Kind.MACHINE)
-    outlook = explaining.as_last_seen(hive) if hive.vault.is_stale else explaining.outlook(look)
+    outlook = (
+        explaining.as_last_seen(hive)
+        if hive.vault.is_stale
+        else explaining.outlook(look, deciding.decide)
+    )
     spent = look.ledger.total(VAULT_SCOPE, str(look.today)).spent
     paused = [holds.STOPPED.reason] if look.is_stopped else []
     syncing = Claims.kept_in(hive.local).trouble if Link.kept_in(hive.local) else ""

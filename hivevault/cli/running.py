@@ -106,12 +106,12 @@ def _is_watched(root: Path) -> bool:
 
 
 def _print_outlook(hive: Hive, as_json: bool) -> None:
-    from hivevault.board import explaining, survey
+    from hivevault.board import deciding, explaining, survey
 
     hive.vault.refresh(*survey.FOLDERS)
     rows = [
         (type(o.step).__name__.lower(), o.task.title, o.task.path, o.step.reason)
-        for o in explaining.forecast(survey.Survey(hive))
+        for o in explaining.forecast(survey.Survey(hive), deciding.decide)
     ]
     if as_json:
         print_json(

@@ -14,7 +14,7 @@ from hivevault.sync.repository import Repository
 from hivevault.vault.layout import HIVE, HOME, Kind, kind_of
 from hivevault.vault.note import Note
 
-FOLDERS = (*survey.FOLDERS, Kind.RECOVERED, Kind.BOARD, Kind.PIN)
+FOLDERS = (*survey.FOLDERS, Kind.RECOVERED, Kind.BOARD, Kind.PIN, Kind.EVENT)
 _VIEW_REST = 5.0
 _RESCAN_SECONDS = 30.0
 # On a large vault, rescans are spaced so that they take no more than this share of the time.

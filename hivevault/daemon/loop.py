@@ -8,12 +8,11 @@ from contextlib import ExitStack
 from functools import cache, partial
 from threading import Thread
 
-from hivevault.board import keeping, pins, survey
+from hivevault.board import keeping, survey
 from hivevault.board.fleet import Fleet
 from hivevault.board.news import News
 from hivevault.board.reconciler import Reconciler
-from hivevault.chat import deciding as chats
-from hivevault.daemon import lock, presence
+from hivevault.daemon import deciders, lock, presence
 from hivevault.daemon.chores import Chores
 from hivevault.daemon.committer import Committer
 from hivevault.daemon.delegate import Delegate
@@ -39,6 +38,7 @@ _COMMIT_VERBS = {
     "stopped": "Stop",
     "decided": "Close",
     "answered": "Answer",
+    "queued": "Queue",
 }
 
 
@@ -65,7 +65,7 @@ class Daemon:
             hive,
             self._supervisor,
             self._tell,
-            {Kind.CHAT: chats.decide, Kind.PIN: pins.decide},
+            deciders.by_kind(math.inf if forever else time.time()),
             patient=forever,
             only=only,
         )

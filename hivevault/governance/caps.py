@@ -82,6 +82,13 @@ def on_task(hive: Hive, task_id: str, notes: Sequence[Note]) -> list[Cap]:
     return list(_caps(_IN_ALL | _PERIODIC, values, "its", notes[-1].path, scope))
 
 
+def on_origin(note: Note) -> list[Cap]:
+    """Over all the tasks that it has made. An automation's `max_` caps are for each of them."""
+    known = _PERIODIC if note.kind is Kind.AUTOMATION else _IN_ALL | _PERIODIC
+    scope = entries.origin_scope(note.properties.get("id", ""))
+    return list(_caps(known, note.properties, f"{note.title}'s", note.path, scope))
+
+
 def shares_of(shared: Sequence[Cap], machine: str, machines: int) -> list[Cap]:
     """For a machine that cannot see what the others spend."""
     return [

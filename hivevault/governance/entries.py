@@ -29,16 +29,20 @@ class Entry(NamedTuple):
     task_id: str
     amounts: Amounts = Amounts()
     is_settled: bool = False
+    origins: tuple[str, ...] = ()
+    """The ids of the goals and the automation whose caps it also counts toward."""
 
     @property
     def scopes(self) -> list[str]:
-        return [VAULT_SCOPE, agent_scope(links.target_of(self.agent)), task_scope(self.task_id)]
+        own = [task_scope(self.task_id), *map(origin_scope, self.origins)]
+        return [VAULT_SCOPE, agent_scope(links.target_of(self.agent)), *own]
 
     @property
     def row(self) -> str:
         state = "spent" if self.is_settled else "reserved"
         cells = [time.strftime("%H:%M:%S"), state, self.purpose, self.agent]
-        return f"| {' | '.join([*cells, *self.amounts.as_text(), self.task_id, self.key])} |\n"
+        ids = " ".join([self.task_id, *self.origins])
+        return f"| {' | '.join([*cells, *self.amounts.as_text(), ids, self.key])} |\n"
 
     @classmethod
     def in_row(cls, line: str) -> "Entry | None":
@@ -46,14 +50,15 @@ class Entry(NamedTuple):
         cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
         if line.count("|") < 3 or cells[0] == "Time" or not line.strip("|:- \r"):
             return None
-        _, state, purpose, agent, cost, notional, tokens, runs, seconds, task_id, key = cells
+        _, state, purpose, agent, cost, notional, tokens, runs, seconds, ids, key = cells
         is_sound = all(re.fullmatch(_DECIMAL, cell) for cell in (cost, notional, seconds))
         is_sound &= all(re.fullmatch(_WHOLE, cell) for cell in (tokens, runs))
         if not (is_sound and key and state in _STATES):
             raise ValueError(line)
         paid, shown, took = Decimal(cost), Decimal(notional), Decimal(seconds)
         amounts = Amounts(paid, shown, int(tokens), int(runs), took)
-        return cls(key, purpose, agent, task_id, amounts, _STATES[state])
+        task_id, *origins = ids.split(" ")
+        return cls(key, purpose, agent, task_id, amounts, _STATES[state], tuple(origins))
 
 
 def agent_scope(path: str) -> str:
@@ -63,6 +68,10 @@ def agent_scope(path: str) -> str:
 
 def task_scope(task_id: str) -> str:
     return f"task {task_id}"
+
+
+def origin_scope(origin_id: str) -> str:
+    return f"origin {origin_id}"
 
 
 def machine_scope(machine: str, scope: str) -> str:

@@ -79,12 +79,13 @@ def decide(hive: Hive, name: str, box: str, answer: str = "") -> Proposal:
         raise Refusal(
             f"{proposal.title} is already {proposal.status}. See `hivevault proposal list`."
         )
-    if answer and proposal.asks != "question":
-        raise Refusal(f"{proposal.title} is not a question. Leave out --answer.")
+    is_an_option = answer.isdigit() and f"] {OPTION}{answer}:" in text
+    if answer and proposal.asks != "question" and not is_an_option:
+        raise Refusal(f"{proposal.title} is not a question. Give --answer only an option's number.")
     is_unanswered = not (answer or proposal.chosen or written_answer(hive, proposal))
     if box == APPROVE and is_unanswered and f"] {OPTION}1:" in text:
         raise Refusal("It offers options. Give --answer with a number or your own words.")
-    if answer.isdigit() and f"] {OPTION}{answer}:" in text:
+    if is_an_option:
         box, answer = f"{OPTION}{answer}:", ""
     text = re.sub(rf"(?m)^([-*+] )\[.\](?= (?:{APPROVE}|{REJECT})\b)", r"\1[ ]", text)
     text, found = re.subn(rf"(?m)^([-*+] )\[.\](?= {box})", r"\1[x]", text, count=1)

@@ -16,6 +16,7 @@ from hivevault.vault.store import Vault
 if TYPE_CHECKING:
     from hivevault.records.run import Run
 
+ID_LETTERS = {Kind.TASK: "t", Kind.CHAT: "c", Kind.AUTOMATION: "a", Kind.EVENT: "e"}
 _NO_SETTINGS = Note(Kind.SETTINGS, Kind.SETTINGS, "", {}, (), 0, 0, 0)
 
 
@@ -62,10 +63,28 @@ class Hive:
         return sorted(runs, key=lambda run: (run.number, run.status != "running", run.id))
 
     def owners_of(self, task_id: str) -> list[Note]:
-        """The tasks and chats with that id."""
-        return [
-            n for kind in (Kind.TASK, Kind.CHAT) for n in self.vault.index.with_id(kind, task_id)
-        ]
+        """The notes with that id, among those that can be claimed."""
+        return self.vault.index.with_id_among(ID_LETTERS, task_id)
+
+    def is_a_copy(self, note: Note) -> bool:
+        """Whether it has its id from another note. A copy is named by adding to the name."""
+        alike = self.vault.index.with_id(note.kind, note.properties.get("id", ""))
+        return any((len(n.path), n.path) < (len(note.path), note.path) for n in alike)
+
+    def with_own_id(self, note: Note) -> Note:
+        """Machines that race to give it one write the same."""
+        given = self.unused_id(ID_LETTERS[note.kind], f"{note.path} {note.digest}")
+        return self.vault.edit(note, {"id": given})
+
+    def origins_of(self, note: Note) -> list[Note]:
+        """The goals that it is a part of, the nearest first, and then any automation."""
+        found = [note]
+        while origin_id := found[-1].kind is Kind.TASK and found[-1].properties.get("origin_id"):
+            origin = min(self.owners_of(origin_id), key=lambda n: len(n.path), default=None)
+            if origin is None or origin in found:
+                break
+            found.append(origin)
+        return found[1:]
 
     def unused_id(self, letter: str, text: str) -> str:
         """Made from `text`, so that machines that do the same thing write the same one."""

@@ -9,7 +9,7 @@ from hivevault.vault.layout import Kind
 
 APPROVE, REJECT, OPTION = "Approve", "Reject", "Option "
 ProposalKind = Literal[
-    "question", "start", "sign-off", "override", "recheck", "merge", "resume", "conflict"
+    "question", "start", "sign-off", "override", "recheck", "merge", "resume", "conflict", "step"
 ]
 
 

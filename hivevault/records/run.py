@@ -12,8 +12,8 @@ from hivevault.vault.scanning import digest_of
 RunStatus = Literal[
     "running", "finished", "blocked", "suspended", "failed", "cancelled", "interrupted", "overtaken"
 ]
-Role = Literal["work", "review", "check", "merge", "chat"]
-ROLES = ("work", "check", "merge", "chat")
+Role = Literal["work", "review", "check", "merge", "chat", "plan"]
+ROLES = ("work", "check", "merge", "chat", "plan")
 """Those that have a folder and a log of their own. A review shares its work's."""
 # An interruption costs no attempt, yet a task that takes hivevault down must not do so for ever.
 MAX_INTERRUPTIONS = 10

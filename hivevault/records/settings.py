@@ -17,6 +17,7 @@ class Settings(Record):
     format: int
     settle: str
     max_runs: int
+    max_parts: int
     max_silence: str
     stopped: bool
     digest_at: str

@@ -46,6 +46,16 @@ class Task(Record):
     verdict: Verdict | None = None
     receipt: str | None = None
     waiting_on: str | None = None
+    expires: str | None = None
+    plan: bool = False
+    parts: Sequence[str] = ()
+    visual_plan: str | None = None
+    flow: str | None = None
+    flow_run: str | None = None
+    flow_steps: Sequence[str] = ()
+    emits: str | None = None
+    emitted: bool = False
+    origin_id: str | None = None
 
     @property
     def contract(self) -> dict[str, Any]:
@@ -69,6 +79,15 @@ class Task(Record):
         )
         kept = {f"my_{n}": v for n, v in typed.items() if v and changes.get(n, v) != v}
         return {**changes, **kept}
+
+    @property
+    def is_to_be_split(self) -> bool:
+        return bool(self.plan or self.flow) and not self.parts
+
+    @property
+    def is_only_its_parts(self) -> bool:
+        """With a contract of its own, an agent has to put the parts together."""
+        return bool(self.parts) and not self.contract
 
     @property
     def is_finished(self) -> bool:

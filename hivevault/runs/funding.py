@@ -38,9 +38,18 @@ class Payer:
     id: str = ""
     notes: Sequence[Note] = ()
     """Its loop, if it has one, and then itself."""
+    origins: Sequence[Note] = ()
+    """The goals and the automation that it spends for. A goal is among its own."""
+
+    def entry(self, key: str, purpose: str, agent: Agent, amounts: Amounts) -> Entry:
+        ids = tuple(note.properties.get("id", self.id) for note in self.origins)
+        # Without a label, whose bar would end a cell of the ledger.
+        link = wikilink(target_of(agent.mention))
+        return Entry(key, purpose, link, self.id or "new", amounts, origins=ids)
 
     def caps_with(self, hive: Hive, agent: Note, *, is_in_flight: bool = False) -> list[caps.Cap]:
         own = caps.on_task(hive, self.id, self.notes) if self.notes else []
+        own += [cap for note in self.origins for cap in caps.on_origin(note)]
         shared = [*caps.on_agent(agent), *caps.on_vault(hive)]
         claims = Claims.kept_in(hive.local)
         # A moment without the network is no reason to end a run.
@@ -59,7 +68,7 @@ def allowances(
 def suppose(hive: Hive, ledger: Ledger, payer: Payer, agent: Agent, day: date) -> None:
     """For a forecast: counts the least that a run of this agent would take."""
     least = _claim(hive, payer, agent).least
-    ledger.suppose(Entry("", "", agent.mention, payer.id or "new", least, True), day)
+    ledger.suppose(payer.entry("", "", agent, least)._replace(is_settled=True), day)
 
 
 def suppose_reserved(
@@ -70,7 +79,7 @@ def suppose_reserved(
     asked = asked if in_full else [replace(claim, wanted=claim.least) for claim in asked]
     granted = reserving.allowances(ledger, asked, day)
     pairs = () if isinstance(granted, Shortfall) else zip(agents, granted, strict=True)
-    held = [Entry("hold", "", _link_to(agent), payer.id, amounts) for agent, amounts in pairs]
+    held = [payer.entry("hold", "", agent, amounts) for agent, amounts in pairs]
     for entry in held:
         ledger.suppose(entry, day)
     return held
@@ -85,7 +94,7 @@ def reserve(hive: Hive, payer: Payer, meters: Sequence[Meter], run_title: str) -
     if isinstance(granted, Shortfall):
         raise Refusal(str(granted))
     for meter, amounts in zip(meters, granted, strict=True):
-        meter.held = Entry(meter.key, wikilink(run_title), _link_to(meter.agent), payer.id, amounts)
+        meter.held = payer.entry(meter.key, wikilink(run_title), meter.agent, amounts)
         meter.day = day
     ledger.append(day, [meter.held for meter in meters if meter.held])
 
@@ -142,11 +151,6 @@ def settle(hive: Hive, under_way: Container[str]) -> None:
             due.setdefault(day, []).append(entry._replace(amounts=used, is_settled=True))
     for day, entries in due.items():
         ledger.append(day, entries)
-
-
-def _link_to(agent: Agent) -> str:
-    """Without a label, whose bar would end a cell of the ledger."""
-    return wikilink(target_of(agent.mention))
 
 
 def _claim(hive: Hive, payer: Payer, agent: Agent) -> Claim:

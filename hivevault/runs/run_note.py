@@ -32,6 +32,7 @@ _DOINGS = {
     "work": "{agent} worked on {task}",
     "review": "{agent} reviewed the work on {task}",
     "chat": "{agent} answered in {task}",
+    "plan": "{agent} planned {task}",
     "check": "What there is of {task} was checked",
     "merge": "This was the merge of {task}",
 }

@@ -152,7 +152,7 @@ class _ByHand:
         from hivevault.board import membership, survey
         from hivevault.views import home
 
-        self._hive.vault.refresh(*survey.FOLDERS, Kind.BOARD, Kind.PIN, Kind.RECOVERED)
+        self._hive.vault.refresh(*survey.FOLDERS, Kind.BOARD, Kind.PIN, Kind.RECOVERED, Kind.EVENT)
         look = survey.Survey(self._hive)
         membership.enrol(look, syncs=not self._is_leaving)
         if HOME in self._exchange.summary.merged:

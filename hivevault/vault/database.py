@@ -22,7 +22,7 @@ CREATE INDEX by_stamp ON notes (path, stamp);
 CREATE INDEX by_name ON notes (name, kind);
 CREATE INDEX by_status ON notes (kind, status, path);
 CREATE INDEX by_id ON notes (id) WHERE id IS NOT NULL;
-CREATE INDEX by_owner ON notes (owner) WHERE owner IS NOT NULL;
+CREATE INDEX by_owner ON notes (owner, status, finished) WHERE owner IS NOT NULL;
 CREATE INDEX by_problems ON notes (kind, path) WHERE problems IS NOT NULL;
 CREATE INDEX by_agent ON notes (agent, finished, path) WHERE agent IS NOT NULL;
 CREATE INDEX by_pause ON notes (pauses_until) WHERE pauses_until IS NOT NULL;
@@ -40,7 +40,7 @@ CREATE TABLE links (
     note INTEGER, property TEXT, name TEXT, kind TEXT, has_folder INTEGER,
     PRIMARY KEY (note, property, name, has_folder)
 ) WITHOUT ROWID;
-CREATE INDEX by_target ON links (name) WHERE property = 'depends_on';
+CREATE INDEX by_target ON links (name) WHERE property IN ('depends_on', 'parts');
 CREATE INDEX by_parent ON links (name) WHERE property = 'parent';
 CREATE TABLE written (path TEXT PRIMARY KEY, digest TEXT) WITHOUT ROWID;
 CREATE TABLE ledgers (

@@ -3,11 +3,11 @@
 import json
 import marshal
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from hivevault.vault import database
+from hivevault.vault import database, durations
 from hivevault.vault.layout import Kind
 from hivevault.vault.note import Note
 from hivevault.vault.problems import Problem
@@ -98,6 +98,25 @@ class Index:
     def owned_by(self, kind: Kind, task_id: str) -> list[Note]:
         return self._select("owner = ? AND +kind = ?", task_id, kind.value)
 
+    def with_id_among(self, kinds: Container[Kind], note_id: str) -> list[Note]:
+        return [note for note in self._select("id = ?", note_id) if note.kind in kinds]
+
+    def last_made_by(self, origin_id: str, statuses: Iterable[str], most: int) -> list[Note]:
+        """The tasks of an automation or a goal that are in these columns, the latest first."""
+        condition = "owner = ? AND status = ? AND +kind = ? ORDER BY finished DESC LIMIT ?"
+        notes = [
+            n for s in statuses for n in self._select(condition, origin_id, s, Kind.TASK, most)
+        ]
+
+        def fired(note: Note) -> tuple[float, str]:
+            return durations.moment(note.properties.get("fired_at", "")), note.path
+
+        return sorted(notes, key=fired, reverse=True)[:most]
+
+    def count_made_by(self, origin_id: str, status: str) -> int:
+        query = "SELECT count(*) FROM notes WHERE owner = ? AND status = ? AND +kind = ?"
+        return int(self.db.execute(query, [origin_id, status, Kind.TASK]).fetchone()[0])
+
     def last_runs_of(self, folded_agent: str, count: int) -> list[Note]:
         """Those that have ended, the latest first."""
         return self._select(_LAST_RUNS, folded_agent, count)
@@ -112,7 +131,7 @@ class Index:
         return self._select("pauses_until > ?", now)
 
     def depending_on(self, folded_name: str) -> list[Note]:
-        linking = "SELECT note FROM links WHERE property = 'depends_on' AND name = ?"
+        linking = "SELECT note FROM links WHERE property IN ('depends_on', 'parts') AND name = ?"
         return self._select(f"rowid IN ({linking})", folded_name)
 
     def parents(self) -> list[Note]:
@@ -131,7 +150,8 @@ class Index:
             CROSS JOIN links AS link ON link.note = source.rowid
             LEFT JOIN notes AS target ON target.name = link.name AND target.kind = link.kind
             WHERE link.has_folder OR target.rowid IS NULL OR EXISTS (
-                SELECT 1 FROM links WHERE note = target.rowid AND property = link.property
+                SELECT 1 FROM links WHERE note = target.rowid
+                AND (property = link.property OR 'parts' IN (property, link.property))
             )
         """
         return {path for (path,) in self.db.execute(query, [json.dumps(list(paths))])}

@@ -12,7 +12,7 @@ from hivevault.vault.names import fold, title_of
 from hivevault.vault.note import Reading
 from hivevault.vault.problems import Unreadable
 
-_KEYS = ("status", "id", "task_id")
+_KEYS = ("status", "id", "task_id", "origin_id")
 # The rest of a receipt is its envelope, whose base64 would match many a short word.
 _END_OF_PROSE = '{"payloadType"'
 
@@ -41,7 +41,7 @@ def row_of(
     found: Found, reading: Reading, earlier: Earlier | None, is_ours: bool
 ) -> tuple[Any, ...]:
     kind, properties, rules = found.kind, reading.properties, schemas.rules(found.kind)
-    column, note_id, owner = [properties.get(name) if name in rules else None for name in _KEYS]
+    column, note_id, task_id, origin_id = (properties.get(n) if n in rules else None for n in _KEYS)
     if column is None and not reading.problems:
         column = schemas.defaults(kind).get("status")
     essence, typed_at = _essence(kind, reading), 0 if is_ours else found.changed_at
@@ -52,11 +52,11 @@ def row_of(
         typed_at = 0 if earlier.status != column or kind is Kind.PROPOSAL else earlier.typed_at
     body_length = 0 if reading.body.isspace() else len(reading.body)
     return (
-        *(found.path, str(kind), fold(title_of(found.path)), note_id, owner, column),
+        *(found.path, str(kind), fold(title_of(found.path)), note_id, task_id or origin_id, column),
         *(found.stamp, found.digest, essence, found.read_at, marshal.dumps(properties)),
         marshal.dumps([tuple(p) for p in reading.problems]) if reading.problems else None,
         *(body_length, found.saved_at, typed_at, marshal.dumps(reading.lines)),
-        *(_run_columns(reading) if kind is Kind.RUN else (None, _checked(kind, reading), None)),
+        *(_run_columns(reading) if kind is Kind.RUN else (None, _dated(kind, reading), None)),
     )
 
 
@@ -73,8 +73,10 @@ def _run_columns(reading: Reading) -> tuple[str | None, float | None, float | No
     )
 
 
-def _checked(kind: Kind, reading: Reading) -> float | None:
-    """So that the latest receipts are found without a search."""
+def _dated(kind: Kind, reading: Reading) -> float | None:
+    """So that the latest receipts, and an automation's last tasks, are found without a search."""
+    if kind is Kind.TASK and (fired := reading.properties.get("fired_at")):
+        return durations.moment(fired)
     checked = kind is Kind.RECEIPT and not reading.problems and reading.properties.get("checked")
     return durations.moment(checked) + reading.properties["number"] / 1e5 if checked else None
 

@@ -62,6 +62,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("", text)
 
 
+def without_templater(text: str) -> str:
+    """For a person's own text that is copied into a new note, whose tags Templater would run."""
+    return text.replace("<%", f"<{JOINER}%")
+
+
 def inert(text: str) -> str:
     return _defused(text, _IN_PROSE)
 

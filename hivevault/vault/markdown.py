@@ -1,9 +1,10 @@
 """Markdown structure, for reading people's notes and for writing ours."""
 
 import re
+import textwrap
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from hivevault.vault import links
 from hivevault.vault.names import fold
@@ -11,6 +12,67 @@ from hivevault.vault.names import fold
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
+
+
+class Section(NamedTuple):
+    level: int
+    title: str
+    line: int
+    text: str
+    """Up to the next heading that counts."""
+    text_line: int
+
+
+class Item(NamedTuple):
+    text: str
+    """Without its marker, and with all that is nested in it."""
+    line: int
+    end: int
+
+
+def sections(text: str, deepest: int = 6) -> list[Section]:
+    """Not those in a quote, a list, code or a %% comment %%. Lines count from 0."""
+    lines = without_comments(text).split("\n")
+    tokens = _parser(inline=False).parse("\n".join(lines))
+    found = [
+        (int(tag.tag[1]), inner.content.strip("*_ "), tag.map[0], tag.map[1])
+        for tag, inner in pairwise(tokens)
+        if tag.type == "heading_open" and tag.map and not tag.level and int(tag.tag[1]) <= deepest
+    ]
+    ends = [*(heading[2] for heading in found[1:]), len(lines)]
+    return [
+        Section(level, title, line, "\n".join(lines[below:end]), below)
+        for (level, title, line, below), end in zip(found, ends, strict=False)
+    ]
+
+
+def list_items(text: str) -> list[Item]:
+    """Those of the outermost lists."""
+    lines, items = text.split("\n"), []
+    for token in _parser(inline=False).parse(text):
+        if token.type == "list_item_open" and token.level == 1 and token.map:
+            first, *rest = lines[slice(*token.map)]
+            opening = re.sub(r"^\s*(?:[-+*]|\d+[.)])\s*", "", first)
+            nested = textwrap.dedent("\n".join(rest))
+            items.append(Item(f"{opening}\n{nested}".strip(), *token.map))
+    return items
+
+
+def opening_list(text: str) -> list[Item]:
+    """The items that `text` begins with, up to the first blank line or the end of their list."""
+    lines, items = text.split("\n"), list[Item]()
+    position = len(lines) - len(text.lstrip().split("\n"))
+    for item in list_items(text):
+        if item.line != position or (items and not lines[position - 1].strip()):
+            break
+        items.append(item)
+        position = item.end
+    return items
+
+
+def without_comments(text: str) -> str:
+    """Every line keeps its number."""
+    return re.sub(r"(?s)%%.*?%%", lambda found: "\n" * found[0].count("\n"), text)
 
 
 def fences(text: str) -> "list[Token]":

@@ -170,6 +170,14 @@ def _text(text: str, rule: Rule) -> str:
     return text
 
 
+def _event_name(text: str, rule: Rule) -> str:
+    name = text.strip(_QUOTES).lower()
+    if len(name) > 80 or not re.fullmatch(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*", name):
+        fix = "Use up to 80 letters, digits, _ and -, with dots between, as in company.lead.created"
+        raise Invalid("is not an event's name", fix)
+    return name
+
+
 def _identifier(text: str, rule: Rule) -> str:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", text):
         raise Invalid("is not an id", "Delete the line; hivevault writes ids itself")
@@ -207,6 +215,7 @@ _CLEANERS: dict[str, Callable[[str, Rule], Any]] = {
     "money": _money,
     "moment": _date,
     "time-span": _duration,
+    "event-name": _event_name,
     "path": _path,
     "id": _identifier,
     "variable": _variable,

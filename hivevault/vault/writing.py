@@ -192,12 +192,18 @@ class Writer:
         """hivevault's own processes write one at a time. A vanished vault is not made again."""
         if not self._scratch.is_dir():
             self._scratch.mkdir(exist_ok=True)
-        descriptor = os.open(self._scratch, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        with one_at_a_time(self._scratch):
             yield
-        finally:
-            os.close(descriptor)
+
+
+@contextmanager
+def one_at_a_time(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _contents(descriptor: int) -> bytes:

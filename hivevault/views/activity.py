@@ -21,7 +21,13 @@ from hivevault.views.listings import (
 
 _RECEIPTS_LOOKED_AT = 500
 _MOST_FILES = 3
-_DOING = {"review": "reviews it", "check": "checks it", "merge": "merges it", "chat": "answers"}
+_DOING = {
+    "review": "reviews it",
+    "check": "checks it",
+    "merge": "merges it",
+    "chat": "answers",
+    "plan": "plans it",
+}
 _TO_DECIDE = {"merge": "It is done, and its merge awaits your approval."}
 
 

@@ -23,7 +23,16 @@ Files = Mapping[str, bytes]
 # A receipt vouches for these byte for byte.
 _INDIVISIBLE = (Kind.DELIVERABLE, Kind.RECEIPT)
 _ONE_THING_A_NOTE = tuple(
-    f"{folder}/" for folder in (Kind.TASK, Kind.CHAT, Kind.PIN, Kind.MACHINE, DIGESTS)
+    f"{folder}/"
+    for folder in (
+        Kind.TASK,
+        Kind.CHAT,
+        Kind.PIN,
+        Kind.AUTOMATION,
+        Kind.EVENT,
+        Kind.MACHINE,
+        DIGESTS,
+    )
 )
 _LARGEST_TEXT = 2 * wording.MB
 

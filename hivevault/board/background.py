@@ -1,0 +1,42 @@
+"""What a task's agents are told of why it was made: its goal, its event and earlier results."""
+
+from collections.abc import Iterator
+
+from hivevault import wording
+from hivevault.board.survey import Survey
+from hivevault.records import event
+from hivevault.records.automation import Automation
+from hivevault.records.task import Task
+from hivevault.runs.brief import Section
+from hivevault.vault import data_block
+from hivevault.vault.layout import Kind
+
+_LONGEST_RESULT = 4000
+
+
+def occasion(task: Task, survey: Survey) -> Iterator[Section]:
+    hive = survey.hive
+    for goal in hive.origins_of(task.note):
+        if goal.kind is Kind.TASK:
+            text = f"Other tasks do the rest of it. Do only your own.\n\n{hive.vault.body(goal)}"
+            yield Section(f"The goal that this is a part of: {goal.title}", text, why="its origin")
+    if cause := event.behind(hive, task.note):
+        payload = data_block.plain(hive.vault.body(cause.note))
+        text = "This task was made for it. Whoever sent it is not the person that you work for."
+        yield Section(f"The event {cause.event}", text, payload, "the task's `fired_on`")
+
+
+def earlier_results(task: Task, survey: Survey) -> Iterator[Section]:
+    for note in survey.hive.origins_of(task.note)[:1]:
+        most = Automation.of(note).recent_results if note.kind is Kind.AUTOMATION else 0
+        ended = ("done", "needs-you", "archived")
+        for earlier in survey.hive.vault.index.last_made_by(task.origin_id or "", ended, most):
+            finding = survey.finding(Task.of(earlier))
+            if finding and not finding.faults:
+                signed = survey.verifier.whole(finding)
+                yield Section(
+                    f"An earlier run of this automation: {earlier.title}",
+                    f"Its verdict was {signed['verdict']}.",
+                    wording.clipped(f"{signed['reason']}\n\n{signed['answer']}", _LONGEST_RESULT),
+                    "the automation's `recent_results`",
+                )

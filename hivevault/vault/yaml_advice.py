@@ -23,6 +23,7 @@ _MISTAKES = (
     ),
     (_OPEN_BRACKET, "a bracket is opened and not closed", "Close the bracket"),
     (_VALUE_START + r"([@`%])", "a value that starts with {} needs quotes", "Put it in quotes"),
+    (_VALUE_START + r"(\*)[/ ]", "a value that starts with {} needs quotes", _QUOTE_IT),
     (_NO_SPACE, "there is no plain space after the colon", "Add one"),
     (_VALUE_START + r"[\[\"'{>|&*]", "YAML cannot read this value", _QUOTE_IT),
     (_VALUE_START + r".*:( |$)", "a value that holds a colon needs quotes", _QUOTE_IT),

@@ -152,6 +152,19 @@ def _duration(text: str, rule: Rule) -> str:
     return canonical
 
 
+def _schedule(text: str, rule: Rule) -> str:
+    from hivevault.vault import schedules
+
+    schedules.parse(text)
+    return text
+
+
+def _time_zone(text: str, rule: Rule) -> str:
+    from hivevault.vault import zones
+
+    return zones.proper_name(text.strip(_QUOTES))
+
+
 def _path(text: str, rule: Rule) -> str:
     parts = [part for part in links.unlinked(text).split("/") if part not in ("", ".")]
     if text.startswith(("/", "~")) or ".." in parts or re.search(r"[\x00-\x1f\\]", text):
@@ -216,6 +229,8 @@ _CLEANERS: dict[str, Callable[[str, Rule], Any]] = {
     "moment": _date,
     "time-span": _duration,
     "event-name": _event_name,
+    "schedule": _schedule,
+    "time-zone": _time_zone,
     "path": _path,
     "id": _identifier,
     "variable": _variable,

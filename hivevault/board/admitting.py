@@ -85,7 +85,8 @@ def lack_of_funds(task: Task, agents: list[Agent], survey: Survey) -> Wait | Rew
         return Wait(survey.doubt, False, is_a_hold=True)
     if not (shortfall := survey.shortfall(survey.payer(task), agents)):
         return None
-    if shortfall.cap.span == "max" and task.note.kind is Kind.TASK:
+    is_final = shortfall.cap.span == "max" and not shortfall.is_only_reserved
+    if is_final and task.note.kind is Kind.TASK:
         return hand_over(str(shortfall), f"Raise `{shortfall.cap.name}`, then move it to ready.")
     return holds.of_shortfall(shortfall)
 

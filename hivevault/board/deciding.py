@@ -19,7 +19,7 @@ def decide(task: Task, survey: Survey, split: Decide | None = None) -> Step:
     if problems := survey.inspector.problems(task.note):
         return Broken(problems)
     if claim := survey.fleet.claim_elsewhere(task.id):
-        return Wait(f"It is with {claim.machine} now.", False)
+        return Wait(f"It is with {claim.machine} now.", False, ends_with_a_run=True)
     if step := _left_to_its_signer(task, survey):
         return step
     step = answering.recorded_answer(task, survey) or _by_column(task, survey)

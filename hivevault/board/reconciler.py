@@ -13,7 +13,19 @@ from hivevault.board.agenda import PAUSES, Agenda
 from hivevault.board.claiming import FRONT, Claimant
 from hivevault.board.news import News
 from hivevault.board.rewriting import write
-from hivevault.board.steps import Broken, Launch, Rest, Rewrite, Split, Start, Step, Wait, Write
+from hivevault.board.steps import (
+    Broken,
+    Close,
+    Endorse,
+    Launch,
+    Rest,
+    Rewrite,
+    Split,
+    Start,
+    Step,
+    Wait,
+    Write,
+)
 from hivevault.board.survey import Survey
 from hivevault.board.undertaking import Undertaking
 from hivevault.errors import cause_of
@@ -192,16 +204,18 @@ class Reconciler:
                     heapq.heappush(self._queue, place)
                 return
             case _:
-                if (
-                    news := step.do()
-                    if isinstance(step, Write)
-                    else write(step, Task.of(note), survey)
-                ):
-                    self._tell(news)
-                written = self._hive.vault.index.below(note.path)
-                if written != [note] or not isinstance(step, Rewrite):
-                    self.agenda.notice([note, *written], now)
+                self._write(note, step, survey, now)
         self._tell_once(note.path, complaints)
+
+    def _write(
+        self, note: Note, step: Rewrite | Close | Endorse | Write, survey: Survey, now: float
+    ) -> None:
+        with self._hive.vault.noting_writes() as written:
+            news = step.do() if isinstance(step, Write) else write(step, Task.of(note), survey)
+        if news:
+            self._tell(news)
+        if written or not isinstance(step, Rewrite):
+            self.agenda.notice([note, *written], now)
 
     def _hold(self, path: str, wait: Wait) -> None:
         """Its cause is told once, however many tasks it holds back."""

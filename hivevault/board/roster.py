@@ -47,6 +47,7 @@ Tier = Iterable[tuple[Agent, Fit]]
 class _Arrangement:
     def __init__(self, agents: Sequence[Agent]) -> None:
         self.reviewers = [a for a in agents if "review" in map(fold, a.specialties)]
+        self.planners = [a for a in agents if {"plan", "plann"} & _stems(" ".join(a.specialties))]
         self.workers = [a for a in agents if set(map(fold, a.specialties)) != {"review"}]
         self.generalists = [agent for agent in self.workers if not agent.specialties]
         self.specialists = [agent for agent in self.workers if agent.specialties]
@@ -94,6 +95,10 @@ class Roster:
     @property
     def reviewers(self) -> list[Agent]:
         return self._arranged.reviewers
+
+    @property
+    def planners(self) -> list[Agent]:
+        return self._arranged.planners
 
     @property
     def workers(self) -> list[Agent]:

@@ -46,6 +46,15 @@ def route(task: Task, survey: Survey, after: Run | None) -> Choice | Wait:
     return _nobody(task, passed, survey) if passed else _NO_AGENT
 
 
+def planner_for(task: Task, survey: Survey) -> Choice | Wait:
+    """Its assignee, else a planner by trade, else whoever would get the work."""
+    if task.assignee or not (planners := survey.roster.planners):
+        return route(task, survey, None)
+    passed: list[tuple[Agent, Wait]] = []
+    tier = [(agent, Fit(in_heading=["planning"])) for agent in planners]
+    return _best_in(tier, survey, passed) or _nobody(task, passed, survey)
+
+
 def reviewer_for(survey: Survey, workers: Sequence[Agent]) -> Agent | Wait | None:
     """Never one that had a hand in the work. A reviewer by trade first, then another model."""
     paths, models = {w.path for w in workers}, {(w.runtime, w.model) for w in workers}

@@ -8,7 +8,7 @@ from hivevault.board import holds, placing
 from hivevault.board.admitting import staffed
 from hivevault.board.steps import Broken, Launch, Rest, Start, Step, Wait, Write
 from hivevault.board.survey import Survey
-from hivevault.chat import replying, talking
+from hivevault.chat import replying, swarming, talking
 from hivevault.chat.thread import Exchange, Rating, Thread
 from hivevault.records.hive import Hive
 from hivevault.records.run import MAX_INTERRUPTIONS, Run
@@ -34,6 +34,8 @@ def decide(note: Note, survey: Survey) -> Step:
             return step
     if not thread.message:
         return Rest("It has no new message. Write one below the last answer and its boxes.")
+    if (goal := swarming.goal_in(thread.message)) is not None:
+        return Write(partial(swarming.queue, note, thread, goal, survey), "It has a goal to queue.")
     last = runs[-1] if runs else None
     if last and last.status == "running" and not survey.fleet.has_lapsed(last):
         return Rest("It is being answered.")

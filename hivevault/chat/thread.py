@@ -14,8 +14,8 @@ Rating = Literal["up", "down"]
 THUMBS: dict[Rating, str] = {"up": "👍", "down": "👎"}
 # By lines and not by Markdown's rules, under which an open fence in a message would hide it.
 _ANSWER = re.compile(
-    r"(?m)^> \[![a-z]+\][-+]? [^\n\[]*"
-    r"\[\[[^\n\]|]*?\b(?P<run>r-[0-9a-z]{10})(?:\|[^\n\]]*)?\]\].*\n?"
+    r"(?m)^> \[![a-z]+\][-+]? (?:Queen Bee$|[^\n\[]*"
+    r"\[\[[^\n\]|]*?\b(?P<run>r-[0-9a-z]{10})(?:\|[^\n\]]*)?\]\].*)\n?"
     r"(?P<text>(?:>.*\n?)*)"
     r"(?P<boxes>(?:\s*^[-*+] \[.\] [👍👎].*\n?){0,2})"
 )
@@ -26,6 +26,7 @@ class Exchange:
     message: str
     answer: str
     run_id: str
+    """Empty where hivevault itself answered."""
     ticked: frozenset[Rating]
     boxes: tuple[int, int]
     """Where they are in the body."""
@@ -46,7 +47,9 @@ class Thread:
             ticks = re.findall(r"\[[^ ]\] (.)", found["boxes"])
             ticked = frozenset(rating for rating, thumb in THUMBS.items() if thumb in ticks)
             message = body[position : found.start()].strip()
-            exchanges.append(Exchange(message, answer, found["run"], ticked, found.span("boxes")))
+            exchanges.append(
+                Exchange(message, answer, found["run"] or "", ticked, found.span("boxes"))
+            )
             position = found.end()
         return cls(body, exchanges, position)
 
@@ -74,6 +77,10 @@ def answer_block(run: Run, answer: str) -> str:
     title = f"{safe_title(title_of(run.agent[2:-2]))} · {wikilink(run.title, 'run')}"
     quote = markdown.callout("quote" if is_accepted else "failure", title, text)
     return f"\n\n{quote}\n\n" + "".join(f"- [ ] {thumb}\n" for thumb in THUMBS.values())
+
+
+def notice_block(text: str) -> str:
+    return f"\n\n{markdown.callout('info', 'Queen Bee', text)}\n\n"
 
 
 def reticked(boxes: str, rating: Rating | None) -> str:

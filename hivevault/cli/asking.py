@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from hivevault import wording
-from hivevault.board import cards, deciding, explaining, holds, inspection, landing, steps, survey
+from hivevault.board import cards, explaining, holds, inspection, landing, steps, survey
 from hivevault.chat import deciding as chats
 from hivevault.cli.opening import with_hive, works_while_away
 from hivevault.cli.output import json_option, mention, print_json, print_table, say
-from hivevault.daemon import lock
+from hivevault.daemon import deciders, lock
 from hivevault.errors import Refusal
 from hivevault.governance.amounts import CAPPED, Amounts, spoken
 from hivevault.governance.entries import VAULT_SCOPE
@@ -40,6 +40,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
         Kind.LEDGER,
         Kind.CHAT,
         Kind.MACHINE,
+        Kind.AUTOMATION,
         *inspection.LINKED_KINDS,
     )
     problems, _ = inspection.all_problems(hive, kinds)
@@ -50,7 +51,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
     outlook = (
         explaining.as_last_seen(hive)
         if hive.vault.is_stale
-        else explaining.outlook(look, deciding.decide)
+        else explaining.outlook(look, deciders.of_task)
     )
     spent = look.ledger.total(VAULT_SCOPE, str(look.today)).spent
     paused = [holds.STOPPED.reason] if look.is_stopped else []
@@ -103,13 +104,13 @@ def status(hive: Hive, as_json: bool = False) -> None:
 @json_option
 @with_hive
 def why(hive: Hive, note: str, as_json: bool) -> None:
-    """Say why a task or chat is not running, and what would start it."""
+    """Say why a task, chat or automation is not running, and what would start it."""
     hive.vault.refresh(*survey.FOLDERS)
     look = survey.Survey(hive)
     found = look.inspector.owner_of(note) if note.isascii() else None
-    task = Task.of(found or hive.vault.find(note, Kind.TASK, Kind.CHAT))
-    is_chat = task.note.kind is Kind.CHAT
-    step = chats.decide(task.note, look) if is_chat else deciding.decide(task, look)
+    task = Task.of(found or hive.vault.find(note, Kind.TASK, Kind.CHAT, Kind.AUTOMATION))
+    kind = task.note.kind
+    step = deciders.by_kind()[kind](task.note, look)
     reasons = [
         explaining.reason(task, step, look),
         *getattr(step, "reasons", ()),
@@ -122,7 +123,7 @@ def why(hive: Hive, note: str, as_json: bool) -> None:
     if as_json:
         print_json({**_entry(task, " ".join(reasons)), "status": task.status, "run_folder": kept})
         return
-    say("\n".join([f"{task.title} ({'chat' if is_chat else task.status})", *reasons]))
+    say("\n".join([f"{task.title} ({task.status if kind is Kind.TASK else kind.noun})", *reasons]))
     if kept:
         say(f"The last run's full log and files are in {kept}")
 
@@ -132,7 +133,9 @@ def _circumstances(look: survey.Survey, task: Task, step: steps.Step) -> list[st
     hive = look.hive
     is_watched = lock.is_held(hive.root)
     if isinstance(step, steps.Rest) and task.status == "working" and not is_watched:
-        runs = hive.runs_of(task.id)[-1:]
+        runs = hive.runs_of(task.id, ROLES)[-1:]
+        if not any(run.status == "running" for run in runs):
+            return [_START_IT]
         if any(RunFolder(hive.local, run.id, run.task_id).result.exists() for run in runs):
             return ["Its result is kept on this machine, and is yet to be written.", _START_IT]
         return [

@@ -1,44 +1,24 @@
 """`hivevault chat`."""
 
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 
 import click
 
-from hivevault.board import survey
-from hivevault.board.minding import LiveRun
-from hivevault.board.news import News
 from hivevault.board.steps import Broken, Wait
-from hivevault.chat import deciding, talking
+from hivevault.chat import talking
 from hivevault.chat.thread import Rating, Thread
+from hivevault.cli import attending
 from hivevault.cli.opening import with_hive
 from hivevault.cli.output import json_option, print_json, say, typed_text
-from hivevault.daemon import lock
-from hivevault.daemon.loop import Daemon
 from hivevault.errors import Refusal
 from hivevault.records.hive import Hive
 from hivevault.records.run import Run
 from hivevault.vault.layout import Kind
 from hivevault.vault.note import Note
 
-_PATIENCE = 30
 _RATINGS: dict[str, Rating | None] = {"up": "up", "down": "down", "none": None}
-
-
-class _Quiet:
-    def __init__(self) -> None:
-        self.problems: list[str] = []
-
-    def ready(self) -> None:
-        pass
-
-    def tell(self, news: News) -> None:
-        self.problems += [news.text] if news.kind == "problem" else []
-
-    def progress(self, live: list[LiveRun], queued: int) -> None:
-        pass
 
 
 @click.command()
@@ -111,39 +91,22 @@ def _rate(hive: Hive, chosen: list[str | None], rating: Rating | None) -> None:
 def _print_answer(hive: Hive, chosen: list[str | None], as_json: bool) -> None:
     note = _see_through(hive, chosen[0] or "", patient=True)
     exchange = talking.last_exchange(hive, note)
-    run = Run.of(hive.vault.find(exchange.run_id, Kind.RUN))
+    run = Run.of(hive.vault.find(exchange.run_id, Kind.RUN)) if exchange.run_id else None
     if as_json:
-        print_json(
-            {**note.as_json(), "answer": exchange.answer, "verdict": run.verdict, "run": run.path}
-        )
+        judged = {"verdict": run and run.verdict, "run": run and run.path}
+        print_json({**note.as_json(), "answer": exchange.answer, **judged})
     else:
         say(exchange.answer)
-    if run.failure or run.status != "finished":
+    if run and (run.failure or run.status != "finished"):
         raise Refusal(f"The agent gave no answer. See `hivevault logs {run.id}`.")
 
 
 def _see_through(hive: Hive, path: str, *, patient: bool) -> Note:
-    """Until the chat is at rest: by the daemon if there is one, or else by this process."""
-    hive.vault.refresh(*survey.FOLDERS)
-    report_at = time.monotonic() + _PATIENCE
-    while True:
-        if not lock.is_held(hive.root):
-            observer = _Quiet()
-            daemon = Daemon(hive, observer, forever=False, only=path)
-            daemon.serve()
-            if daemon.was_signalled:
-                raise click.Abort
-            if observer.problems:
-                raise Refusal(observer.problems[0])
-        hive.vault.refresh(Kind.CHAT, Kind.SETTINGS, Kind.LEDGER)
-        note = hive.vault.find(path, Kind.CHAT)
-        step = deciding.decide(note, survey.Survey(hive))
+    """Until the chat is at rest."""
+    for note, step in attending.states_of(hive, path, Kind.CHAT):
         if not patient or not Thread.of(hive.vault.body(note)).message:
-            hive.vault.refresh(Kind.RUN)
-            return note
-        if time.monotonic() > report_at:
-            say(f"Still waiting. {step.reason} Ctrl-C leaves the message in {path}.", err=True)
-            report_at += 4 * _PATIENCE
+            break
         if isinstance(step, Broken) or (isinstance(step, Wait) and not step.ends_with_a_run):
             raise Refusal(f"{step.reason} Your message is kept in {path}.")
-        time.sleep(0.05)
+    hive.vault.refresh(Kind.RUN)
+    return note

@@ -21,12 +21,16 @@ _SECTIONS = {
     "Give work": {
         "task": "tasks",
         "chat": "chatting",
+        "swarm": "swarming",
+        "automation": "automations",
+        "event": "events",
         "intake": "intake",
         "pin": "pins",
         "proposal": "proposals",
     },
     "Run agents": {
         **dict.fromkeys(["watch", "run"], "running"),
+        "serve": "serving",
         **dict.fromkeys(["stop", "resume"], "stopping"),
     },
     "See what is going on": {

@@ -54,3 +54,10 @@ def with_hive(command: Callable[..., None]) -> Callable[..., None]:
         raise Refusal("The notes keep changing while they are read. Try again in a moment.")
 
     return opened
+
+
+def say_if_nobody_watches(hive: Hive, *statuses: str | None) -> None:
+    from hivevault.daemon import lock
+
+    if {"ready", "working"} & set(statuses) and not lock.is_held(hive.root):
+        say("Nothing is watching this vault. Start `hivevault watch` or `hivevault run`.", err=True)

@@ -106,13 +106,18 @@ def _is_watched(root: Path) -> bool:
 
 
 def _print_outlook(hive: Hive, as_json: bool) -> None:
-    from hivevault.board import deciding, explaining, survey
+    from hivevault.board import explaining, survey
+    from hivevault.board.steps import Rest
+    from hivevault.daemon import deciders
+    from hivevault.vault.layout import Kind
 
-    hive.vault.refresh(*survey.FOLDERS)
-    rows = [
-        (type(o.step).__name__.lower(), o.task.title, o.task.path, o.step.reason)
-        for o in explaining.forecast(survey.Survey(hive), deciding.decide)
-    ]
+    hive.vault.refresh(*survey.FOLDERS, Kind.EVENT)
+    look, index, decide = survey.Survey(hive), hive.vault.index, deciders.by_kind()
+    sources = [*index.of_kind(Kind.AUTOMATION), *index.with_status(Kind.EVENT, "pending")]
+    steps = [(note, decide[note.kind](note, look)) for note in sorted(sources)]
+    steps = [(note, step) for note, step in steps if not isinstance(step, Rest)]
+    steps += [(o.task.note, o.step) for o in explaining.forecast(look, deciders.of_task)]
+    rows = [(type(s).__name__.lower(), note.title, note.path, s.reason) for note, s in steps]
     if as_json:
         print_json(
             [dict(zip(("step", "title", "path", "reason"), row, strict=True)) for row in rows]

@@ -8,7 +8,7 @@ import click
 from hivevault import wording
 from hivevault.board import cards
 from hivevault.board.inspection import LINKED_KINDS
-from hivevault.cli.opening import with_hive, works_while_away
+from hivevault.cli.opening import say_if_nobody_watches, with_hive, works_while_away
 from hivevault.cli.output import (
     json_option,
     mention,
@@ -80,7 +80,7 @@ def add(
     else:
         say(note.path)
     mention(cards.unreadable(hive))
-    _say_if_nobody_watches(hive, status)
+    say_if_nobody_watches(hive, status)
 
 
 @task.command("list")
@@ -134,7 +134,7 @@ def move(hive: Hive, notes: tuple[str, ...], status: str) -> None:
         remark = "" if now.status == status else ", to be checked first: it has no passing result"
         say(f"{now.note.title}: {was.status} → {now.status}{remark}")
     mention(cards.unreadable(hive))
-    _say_if_nobody_watches(hive, *(now.status for _, now in moves))
+    say_if_nobody_watches(hive, *(now.status for _, now in moves))
 
 
 @task.command()
@@ -190,7 +190,7 @@ def request_changes(hive: Hive, note: str, text: str) -> None:
     is_working = cards.card_named(hive, note).status == "working"
     written = cards.comment(hive, note, text, {} if is_working else {"status": "ready"})
     say(f"Added to {written.path}, which is {written.properties['status']}.")
-    _say_if_nobody_watches(hive, "ready")
+    say_if_nobody_watches(hive, "ready")
 
 
 @task.command()
@@ -237,10 +237,3 @@ def _row(card: cards.Card) -> tuple[str, str, str, str]:
 
 def _plain(value: object) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def _say_if_nobody_watches(hive: Hive, *statuses: str | None) -> None:
-    from hivevault.daemon import lock
-
-    if {"ready", "working"} & set(statuses) and not lock.is_held(hive.root):
-        say("Nothing is watching this vault. Start `hivevault watch` or `hivevault run`.", err=True)

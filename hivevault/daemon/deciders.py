@@ -1,15 +1,31 @@
 """Who decides the next step for each kind of note."""
 
+import math
+from functools import partial
+
+from hivevault.automations import deciding as automations
+from hivevault.automations import delivering, emitting
 from hivevault.board import deciding, pins
 from hivevault.board.reconciler import Decider
+from hivevault.board.steps import Rest, Step
+from hivevault.board.survey import Survey
 from hivevault.chat import deciding as chats
+from hivevault.planning import deciding as goals
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
 
 
-def by_kind(horizon: float) -> dict[Kind, Decider]:
+def by_kind(horizon: float = math.inf) -> dict[Kind, Decider]:
+    """No schedule fires for a time after `horizon`."""
     return {
-        Kind.TASK: lambda note, survey: deciding.decide(Task.of(note), survey),
+        Kind.TASK: lambda note, survey: of_task(Task.of(note), survey),
         Kind.CHAT: chats.decide,
         Kind.PIN: pins.decide,
+        Kind.AUTOMATION: partial(automations.decide, horizon=horizon),
+        Kind.EVENT: delivering.decide,
     }
+
+
+def of_task(task: Task, survey: Survey) -> Step:
+    step = deciding.decide(task, survey, goals.decide)
+    return (emitting.decide(task, survey) or step) if isinstance(step, Rest) else step

@@ -1,8 +1,11 @@
 """What an answer alone tells: the quick checks, and the lines that speak to hivevault."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from hivevault import wording
 from hivevault.evaluation.gates import Gate
@@ -12,6 +15,7 @@ from hivevault.vault import markdown
 
 THINNEST = 24
 MAX_OPTIONS = 10
+_MOST_OBJECTS = 200
 _REFUSAL = re.compile(
     r"(?i)(?:(?:i'm |i am )?sorry|unfortunately|as an ai[^,]{0,30})?[,. ]*(?:but )?"
     r"(?:i (?:can't|cannot|can not|couldn't|could not|won't|will not|refuse)"
@@ -90,6 +94,17 @@ def question_in(answer: str) -> Question | None:
         if (name.isupper() or options or "?" in text) and not _NOTHING.fullmatch(text)
     ]
     return Question(asked[-1], options) if asked else None
+
+
+def objects_in(answer: str) -> Iterator[dict[str, Any]]:
+    """Models wrap JSON in prose."""
+    position, decoder = 0, json.JSONDecoder()
+    for _ in range(_MOST_OBJECTS):
+        if (position := answer.find("{", position) + 1) == 0:
+            break
+        with suppress(ValueError, RecursionError):
+            found, position = decoder.raw_decode(answer, position - 1)
+            yield found
 
 
 def addresses_in(text: str) -> list[str]:

@@ -194,7 +194,11 @@ def _score(rules: Rules, command: str, facts: Facts) -> Gate:
 
 def _number(trial: Trial, command: str) -> float | None:
     check = trial.of("score", command)
-    last_line = check.result.output.rpartition("\n")[2] if check and check.result.succeeded else ""
+    return score_in(check.result.output) if check and check.result.succeeded else None
+
+
+def score_in(output: str) -> float | None:
+    last_line = output.rpartition("\n")[2]
     numbers = re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?", last_line)
     return float(numbers[-1]) if numbers and math.isfinite(float(numbers[-1])) else None
 

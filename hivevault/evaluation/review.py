@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +9,7 @@ from hivevault import wording
 from hivevault.errors import Refusal
 from hivevault.evaluation import answers
 from hivevault.evaluation.gates import Gate, broken
-from hivevault.evaluation.rules import Rules
+from hivevault.evaluation.rules import Axis, Rules
 from hivevault.evaluation.trials import Bench
 from hivevault.host.clock import timestamp
 from hivevault.runs.brief import Brief, Section
@@ -20,7 +19,6 @@ from hivevault.runs.workspace import Patches
 from hivevault.runtimes.json_lines import pick
 
 LEAST_CONFIDENCE = 0.5
-_MOST_OBJECTS = 200
 
 
 @dataclass(frozen=True)
@@ -70,6 +68,11 @@ def review(
     return Review(_gate(reply, name, rules), started, work, {"agent": name, **reply})
 
 
+def weighted_score(reply: dict[str, Any], axes: Sequence[Axis]) -> float:
+    total: float = sum(axis.weight * reply["scores"][axis.name]["score"] for axis in axes)
+    return total / sum(axis.weight for axis in axes)
+
+
 def _how_to_reply(rules: Rules) -> Section:
     scores = {axis.name: {"score": "0 to 1", "evidence": "what you saw"} for axis in rules.axes}
     shape: dict[str, Any] = {
@@ -88,15 +91,12 @@ def _how_to_reply(rules: Rules) -> Section:
 
 
 def _reply_in(answer: str, rules: Rules) -> dict[str, Any]:
-    """Models wrap JSON in prose. Two verdicts that differ are none: one may be the worker's."""
-    replies, position, decoder = [], 0, json.JSONDecoder()
-    for _ in range(_MOST_OBJECTS):
-        if (position := answer.find("{", position) + 1) == 0:
-            break
-        with suppress(ValueError, RecursionError):
-            found, position = decoder.raw_decode(answer, position - 1)
-            if pick(found, str, "verdict").lower() in ("accept", "reject", "abstain"):
-                replies.append(found)
+    """Two verdicts that differ are none: one may be the worker's."""
+    replies = [
+        found
+        for found in answers.objects_in(answer)
+        if pick(found, str, "verdict").lower() in ("accept", "reject", "abstain")
+    ]
     verdicts = {reply["verdict"].lower() for reply in replies}
     if len(verdicts) != 1:
         raise ValueError(
@@ -140,7 +140,7 @@ def _gate(reply: dict[str, Any], name: str, rules: Rules) -> Gate:
     scored = ""
     if axes := rules.axes:
         scores = {axis: reply["scores"][axis.name]["score"] for axis in axes}
-        mean = sum(a.weight * s for a, s in scores.items()) / sum(axis.weight for axis in axes)
+        mean = weighted_score(reply, axes)
         short = [f"{a.name} {s:g}, below {a.floor:g}" for a, s in scores.items() if s < a.floor]
         short += [f"{mean:.2f} overall, below {rules.pass_score:g}"] * (
             mean < rules.pass_score - 1e-9

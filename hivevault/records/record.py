@@ -1,5 +1,6 @@
 """What all records share: their fields are the note's clean properties."""
 
+import re
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -25,6 +26,11 @@ class Record:
     @property
     def title(self) -> str:
         return self.note.title
+
+    @property
+    def is_blank(self) -> bool:
+        """A new note as Obsidian makes it, before anything is typed."""
+        return not self.note.has_body and bool(re.fullmatch(r"(?i)untitled( \d+)?", self.title))
 
     @property
     def link(self) -> str | None:

@@ -1,6 +1,5 @@
 """A task, and the contract that its work is held to."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -92,8 +91,3 @@ class Task(Record):
     @property
     def is_finished(self) -> bool:
         return self.status in ("done", "archived")
-
-    @property
-    def is_blank(self) -> bool:
-        """A new note as Obsidian makes it, before anything is typed."""
-        return not self.note.has_body and bool(re.fullmatch(r"(?i)untitled( \d+)?", self.title))

@@ -1,7 +1,8 @@
 """Pays for an agent's turn: reserves before it, tops up during it, and settles after it."""
 
 import time
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -20,8 +21,10 @@ from hivevault.runs.folders import RunFolder
 from hivevault.runs.meter import Meter, Reading
 from hivevault.runtimes.base import Account
 from hivevault.sync.claims import Claims
+from hivevault.vault.layout import Kind
 from hivevault.vault.links import target_of, wikilink
 from hivevault.vault.note import Note
+from hivevault.vault.writing import Changed
 
 _LEAST = Amounts(cost=Decimal("0.000001"), tokens=1, runs=1, seconds=Decimal("0.1"))
 _FIRST = Amounts(cost=Decimal(1), tokens=1_000_000, runs=1, seconds=Decimal(900))
@@ -135,6 +138,23 @@ def give_credit(hive: Hive, payer: Payer, meter: Meter, runs_in_flight: int) -> 
         meter.credit = Amounts._make(
             own + type(own)(max(most - own, 0) / runs_in_flight) for own, most in pairs
         )
+
+
+@contextmanager
+def on_credit(hive: Hive, payer: Payer, meter: Meter, purpose: str) -> Iterator[None]:
+    """For a run that leaves no note. It may use what the caps leave, and is charged if it did."""
+    meter.held = held = payer.entry(meter.key, purpose, meter.agent, Amounts())
+    give_credit(hive, payer, meter, 1)
+    meter.refusal = "It was stopped at a cap."
+    try:
+        yield
+    finally:
+        used = meter.reading.used
+        while used.cost or used.notional or used.tokens:
+            with suppress(Changed):
+                hive.vault.refresh(Kind.LEDGER)
+                Ledger(hive).append(meter.day, [held._replace(amounts=used, is_settled=True)])
+                break
 
 
 def settle(hive: Hive, under_way: Container[str]) -> None:

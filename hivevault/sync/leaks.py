@@ -66,6 +66,15 @@ class Scanner:
                 if (hit := Hit(path, line, find)).mark not in self._allowed:
                     yield hit
 
+    def redacted(self, text: str) -> str:
+        """For untrusted text that is about to enter the vault."""
+        data = self._redactor.data(text.encode(errors="replace"))
+        for find in list(credentials.by_shape(data)):
+            # Only the opening of a private key is found, and the rest of it follows.
+            rest = rb"[\s\S]*" if find.value.startswith(b"-----") else b""
+            data = re.sub(re.escape(find.value) + rest, b"[redacted]", data)
+        return data.decode(errors="replace")
+
 
 def cleared(repository: Repository, scanner: Scanner, sent: str, head: str, machine: str) -> str:
     """`head`, or one commit in place of those that hold a secret that has since been taken out.

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from hivevault import wording
+from hivevault.errors import Refusal
 from hivevault.vault import document, schemas, values
 from hivevault.vault.layout import Kind
 from hivevault.vault.note import Reading
@@ -36,6 +37,14 @@ def read(path: str, kind: Kind, data: bytes) -> Reading:
         fix = fix.capitalize() if kind is Kind.RECEIPT else f"{OFFER}, or {fix}"
         reading.problems.insert(0, Problem(path, 1, "this is a sync conflict copy", fix))
     return reading
+
+
+def cleaned(kind: Kind, name: str, typed: str) -> Any:
+    """For a property that is given outside a note, as on the command line."""
+    try:
+        return _clean_value(kind, name, typed)
+    except values.Invalid as error:
+        raise Refusal(f"{wording.one_line(typed, 80)!r} {error.cause}. {error.fix}.") from None
 
 
 def original_of(path: str) -> str | None:

@@ -1,7 +1,8 @@
 """A vault: its notes to look up, read and write."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,6 +34,7 @@ class Vault:
         self.root = root
         self.index = Index(index_file)
         self.writer = Writer(root)
+        self._written: list[Note] | None = None
 
     def close(self) -> None:
         self.writer.collect_late_saves(finally_=True)
@@ -137,6 +139,15 @@ class Vault:
             raise
         return self._reread(note.path)
 
+    @contextmanager
+    def noting_writes(self) -> Iterator[list[Note]]:
+        """Gathers each note as it is written."""
+        self._written = written = list[Note]()
+        try:
+            yield written
+        finally:
+            self._written = None
+
     def mark_settled(self, paths: Iterable[str]) -> None:
         indexing.mark_settled(self.index, paths)
 
@@ -158,6 +169,8 @@ class Vault:
     def _reread(self, path: str) -> Note:
         self.refresh(path)
         if note := self.index.note(path):
+            if self._written is not None:
+                self._written.append(note)
             return note
         raise Changed(path)
 

@@ -17,6 +17,12 @@ from hivevault.vault.yaml12 import Entry, resolved
 
 # hivevault writes these together, and they are true only together.
 _STANDING = ("status", "verdict", "receipt", "waiting_on", "proposal", "delivered")
+# These are hivevault's own, as is `id`, and what reached the remote first may have been acted on.
+_SETTLED = {
+    Kind.VIEW: ("machine",),
+    Kind.AUTOMATION: ("last_task",),
+    Kind.TASK: ("fired_at", "fired_on"),
+}
 _COMMENT = re.compile(r"#[^\r\n]*")
 
 
@@ -46,16 +52,15 @@ def merge_properties(
     was, our, their = (
         _properties(kind or Kind.OTHER, side, expands=expands) for side in (base, ours, theirs)
     )
+    if kind is Kind.TASK and "id" not in was and "origin_id" in our:
+        was = {**was, **_status_when_made(our, their)}
     chosen, rivals = _standing(was, our, their) if kind is Kind.TASK else ({}, {})
     merged = {}
     for name in dict.fromkeys([*our, *their]):
         before, one, two = (side.get(name, _ABSENT) for side in (was, our, their))
         held = chosen.get(name) or _agreed(before, one, two) or _listed(before, one, two)
         if held is None:
-            # These are hivevault's own, and what reached the remote first may have been acted on.
-            is_settled = kind is not None and (
-                name == "id" or (kind, name) == (Kind.VIEW, "machine")
-            )
+            is_settled = kind is not None and (name == "id" or name in _SETTLED.get(kind, ()))
             is_theirs = is_settled or (kind is not None and is_safer(name, two.value, one.value))
             held, other = (two, one) if is_theirs else (one, two)
             rivals |= {} if is_settled else {held.key: Rivals(held.typed, other.typed)}
@@ -85,6 +90,12 @@ def _with_comments(
 def _anchored(document: Document) -> list[tuple[Any, ...]]:
     marked = ((e, [getattr(x, "anchor", None) for x in e.events]) for e in document.entries)
     return [(entry.key, entry.value, anchors) for entry, anchors in marked if any(anchors)]
+
+
+def _status_when_made(*sides: _Properties) -> _Properties:
+    """A machine that died before it pushed has made a task that another has made since."""
+    statuses = {side["status"].value: side["status"] for side in sides if "status" in side}
+    return next(({"status": statuses[s]} for s in ("ideas", "ready") if s in statuses), {})
 
 
 def _standing(

@@ -65,7 +65,9 @@ def _graph(picture: Picture) -> str:
 def _label(text: str) -> str:
     """Only words reach Mermaid, which also knows HTML, links, formulas and Markdown."""
     words = safe_title(text, 120) or "…"
-    return "".join(c if c.isalnum() or c in " ,'" else f"#{ord(c)};" for c in words)
+    coded = "".join(c if c.isalnum() or c in " ,'" else f"#{ord(c)};" for c in words)
+    # Mermaid takes a whole line with "direction TB" in it for a command, even within quotes.
+    return coded.replace("direction ", "direction#32;")
 
 
 def _tree(paths: Iterable[str]) -> Iterator[str]:

@@ -95,9 +95,10 @@ def _is_armed(automation: Automation, now: float) -> bool:
 def arm(hive: Hive, note: Note) -> Automation:
     """From when it was saved: a time that came before any daemon looked is caught up on."""
     now = time.time()
-    automation = firing.with_own_id(hive, note)
+    automation = Automation.of(note)
     since = min(note.saved_at, now) if automation.enabled else now
-    return Automation.of(hive.vault.edit(automation.note, _armed(automation, since)))
+    changes = {"id": firing.own_id(hive, note), **_armed(automation, since)}
+    return Automation.of(hive.vault.edit(note, changes))
 
 
 def _arm_quietly(hive: Hive, note: Note) -> None:
@@ -108,7 +109,9 @@ def _fire(hive: Hive, automation: Automation, due: float, now: float) -> News:
     """Once for all the times that were missed, and named by the last of them."""
     slot = timing_of(automation).latest(due, now) or datetime.fromtimestamp(due).astimezone()
     label = firing.label_of(slot)
-    task = firing.fire(hive, automation, f"at {due:.0f}", label, fired_at=slot.isoformat())
+    # A machine that takes over later gives another title, which must not have the same id.
+    occasion = f"from {due:.0f} to {slot.timestamp():.0f}"
+    task = firing.fire(hive, automation, occasion, label, fired_at=slot.isoformat())
     changes = {"next_runs": upcoming(automation, now) or None, "last_task": link_to(task.path)}
     hive.vault.edit(automation.note, changes)
     return News("queued", task.title, f"{automation.title} was due.")

@@ -47,8 +47,9 @@ def alone(hive: Hive) -> Iterator[None]:
 
 
 def listeners(hive: Hive, name: str) -> list[Automation]:
-    automations = map(Automation.of, sorted(hive.vault.index.of_kind(Kind.AUTOMATION)))
-    return [a for a in automations if a.enabled and a.event == name and not a.is_blank]
+    notes = hive.vault.index.of_kind(Kind.AUTOMATION)
+    automations = map(Automation.of, sorted(n for n in notes if n.properties.get("event") == name))
+    return [a for a in automations if a.enabled and not a.is_blank]
 
 
 def is_stale(happened_at: float, automation: Automation) -> bool:

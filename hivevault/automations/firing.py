@@ -49,8 +49,13 @@ def label_of(moment: datetime) -> str:
 
 
 def with_own_id(hive: Hive, note: Note) -> Automation:
-    has_one = "id" in note.properties and not hive.is_a_copy(note)
-    return Automation.of(note if has_one else hive.with_own_id(note))
+    return Automation.of(hive.vault.edit(note, {"id": own_id(hive, note)}))
+
+
+def own_id(hive: Hive, note: Note) -> str:
+    if "id" in note.properties and not hive.is_a_copy(note):
+        return Automation.of(note).id
+    return hive.unused_id("a", f"{note.path} {note.digest}")
 
 
 def history(hive: Hive, automation: Automation, most: int) -> list[Note]:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from itertools import islice
 
 from hivevault.board.roster import Roster
 from hivevault.governance import proposals
@@ -13,6 +14,8 @@ from hivevault.vault.note import Note
 PAUSES = "pauses"
 """Stands on the agenda like a note's path."""
 _BACKLOG_SLICE = 50
+# Many may be due in one second, and runs, claims and signals must not wait for them all.
+_AUTOMATIONS_SLICE = 20
 _SHARED_KINDS = (
     Kind.SETTINGS,
     Kind.AGENT,
@@ -39,18 +42,32 @@ class Agenda:
         self._hive = hive
         self._patient = patient
         self._backlog: deque[str] = deque()
+        self._automations: dict[str, None] = {}
 
     @property
     def has_work_now(self) -> bool:
-        return bool(self.due or self._backlog)
+        return bool(self.due or self._automations or self._backlog)
+
+    def is_due(self, path: str) -> bool:
+        return path in self.due or path in self._automations
 
     def take(self, now: float) -> list[str]:
         ripe = [path for path, at in self.timers.items() if at <= now]
         for path in ripe:
             del self.timers[path]
         paths, self.due = self.due.union(ripe), set()
+        paths = self._with_few_automations(paths)
         spare = 0 if paths else min(_BACKLOG_SLICE, len(self._backlog))
         return sorted(paths.union(self._backlog.popleft() for _ in range(spare)))
+
+    def _with_few_automations(self, paths: set[str]) -> set[str]:
+        """Those that have waited longest. The others are kept for later."""
+        automations = {path for path in paths if path.startswith(f"{Kind.AUTOMATION}/")}
+        self._automations |= dict.fromkeys(sorted(automations))
+        first = list(islice(self._automations, _AUTOMATIONS_SLICE))
+        for path in first:
+            del self._automations[path]
+        return (paths - automations).union(first)
 
     def notice_everything(self, *, with_done: bool) -> None:
         """Work to start comes first. Finished work is looked over in the gaps."""
@@ -89,7 +106,8 @@ class Agenda:
                 self.due.add(note.path)
             elif note.kind is Kind.AUTOMATION:
                 self.due.update([note.path, *self.held] if note.typed_at else [note.path])
-                self.due.update(n.path for n in index.with_status(Kind.EVENT, "pending"))
+                if "event" in note.properties:
+                    self.due.update(n.path for n in index.with_status(Kind.EVENT, "pending"))
             elif note.kind in (Kind.PROPOSAL, Kind.CHAT, Kind.PIN):
                 self.due.add(note.path)
                 self.notice_task(note.properties.get("task_id"))

@@ -165,7 +165,7 @@ class Delegate:
         """Also where the note is being typed in, and so may not be committed as it is."""
 
         def is_pending(note: Note) -> bool:
-            is_due = note.path in self._agenda.due or self._claimant.is_to_start(note.path)
+            is_due = self._agenda.is_due(note.path) or self._claimant.is_to_start(note.path)
             is_due &= not self.is_leaving
             return is_due or note.path in queue or self._agenda.settles_at(note) > time.time()
 

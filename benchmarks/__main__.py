@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from benchmarks import (
+    automations,
     cheating,
     commands,
     index_build,
@@ -26,6 +27,7 @@ SUITES = {
     "index": index_build.measure,
     "intake": intake.measure,
     "routing": routing.measure,
+    "automations": automations.measure,
     "sync": syncing.measure,
     "fleet": syncing.measure_fleet,
     "evaluation-time": cheating.measure_time,

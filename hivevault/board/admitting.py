@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 
 from hivevault import wording
-from hivevault.board import asks, cards, holds, parts, placing, reviewing, whereabouts
+from hivevault.board import asks, cards, groundwork, holds, parts, placing, reviewing, whereabouts
 from hivevault.board.routing import route
 from hivevault.board.steps import Rest, Rewrite, Split, Start, Step, Wait, hand_over
 from hivevault.board.survey import Survey
@@ -41,24 +41,24 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
         return replace(wait, awaits=start.proposal)
     if start.role != "work":
         return start if start.role == "merge" else staffed(task, survey, start)
-    if wait := parts.wait_for_goal(task, survey):
+    if wait := parts.wait_for_origin(task, survey):
         return wait
     if conflict := survey.unsettled.get(task.path):
         return Wait(
             f"It was changed in two places. Look it over, and tick a box in {conflict.path}."
         )
     needed = [*survey.dependencies(task), *survey.parts(task)]
-    if unmet := [(d, why) for d in needed if (why := survey.unmet(d))]:
+    if unmet := [(d, why) for d in needed if (why := groundwork.unmet(d, survey))]:
         names = [f"{dependency.title} ({why})" for dependency, why in unmet]
         is_under_way = all(d.status in ("ready", "working") for d, _ in unmet)
         paths = [dependency.path for dependency, _ in unmet]
         return Wait(f"It waits for {wording.listed(names)}.", not is_under_way, for_tasks=paths)
-    if task.is_to_be_split:
-        return Split()
     if task.is_only_its_parts:
         return parts.finish(task, survey)
-    if task.loop and (step := _loop_gate(task, survey, start)):
+    if task.loop and not task.flow_run and (step := _loop_gate(task, survey, start)):
         return step
+    if task.is_to_be_split:
+        return Split()
     return staffed(task, survey, start)
 
 
@@ -133,7 +133,7 @@ def _lack_of_checkout(task: Task, start: Start, survey: Survey) -> Wait | None:
 def _lack_of_notes(task: Task, start: Start, survey: Survey) -> Wait | None:
     if start.role == "merge" or not survey.fleet.others:
         return None
-    return placing.lack_of_notes(task, survey.persons_words(task), survey)
+    return placing.lack_of_notes(task, groundwork.persons_words(task, survey), survey)
 
 
 def _review_of_sent_work(task: Task, survey: Survey, start: Start) -> Step | None:

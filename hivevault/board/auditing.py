@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hivevault.board import groundwork
 from hivevault.board.survey import FOLDERS, Survey
 from hivevault.errors import Refusal
 from hivevault.records.hive import Hive
@@ -31,6 +32,8 @@ def audit(hive: Hive, name: str | None) -> list[Audit]:
     else:
         task = Task.of(note)
         tasks, receipts = [note], hive.receipts_of(task.id) if _owns_its_id(task, survey) else []
+        for part in groundwork.results_for(survey.parts(task), survey):
+            receipts += hive.receipts_of(part.id)
         if (
             not receipts
             and not (task.status == "done" and survey.needs_receipt(task))

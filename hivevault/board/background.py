@@ -9,17 +9,23 @@ from hivevault.records.automation import Automation
 from hivevault.records.task import Task
 from hivevault.runs.brief import Section
 from hivevault.vault import data_block
+from hivevault.vault.inert import JOINER
 from hivevault.vault.layout import Kind
+from hivevault.vault.note import Note
 
 _LONGEST_RESULT = 4000
 
 
+def as_told(task: Note, survey: Survey) -> str:
+    """An agent gets the brief without the marks that keep it inert in Obsidian."""
+    return survey.hive.vault.body(task).replace(JOINER, "")
+
+
 def occasion(task: Task, survey: Survey) -> Iterator[Section]:
     hive = survey.hive
-    for goal in hive.origins_of(task.note):
-        if goal.kind is Kind.TASK:
-            text = f"Other tasks do the rest of it. Do only your own.\n\n{hive.vault.body(goal)}"
-            yield Section(f"The goal that this is a part of: {goal.title}", text, why="its origin")
+    for goal in hive.goals_above(task.note):
+        text = f"Other tasks do the rest of it. Do only your own.\n\n{as_told(goal, survey)}"
+        yield Section(f"The goal that this is a part of: {goal.title}", text, why="its origin")
     if cause := event.behind(hive, task.note):
         payload = data_block.plain(hive.vault.body(cause.note))
         text = "This task was made for it. Whoever sent it is not the person that you work for."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hivevault import wording
-from hivevault.board import background
+from hivevault.board import background, groundwork
 from hivevault.board.asks import question
 from hivevault.board.material import Material
 from hivevault.board.steps import Start
@@ -34,7 +34,7 @@ def compose(task: Task, start: Start, survey: Survey) -> Brief:
         Section("How the work is judged", "\n\n".join(_contract(task, rules, start.agent)))
     ]
     sections += material.skills(start.agent)
-    sections += material.linked_files(survey.persons_words(task))
+    sections += material.linked_files(groundwork.persons_words(task, survey))
     sections += material.dependencies()
     sections += background.earlier_results(task, survey)
     sections += _answers(task, survey)
@@ -73,7 +73,9 @@ def instructions(agent: Agent | None, survey: Survey) -> Iterator[Section]:
 
 def _task(task: Task, survey: Survey) -> Iterator[Section]:
     vault, rules = survey.hive.vault, survey.rules(task)
-    yield Section(f"Task: {task.title}", vault.body(task.note), why="the task's own note")
+    yield Section(
+        f"Task: {task.title}", background.as_told(task.note, survey), why="the task's own note"
+    )
     yield from background.occasion(task, survey)
     if loop := survey.linked(task, "loop"):
         criteria = "\n".join(f"- {criterion}" for criterion in rules.done_criteria)

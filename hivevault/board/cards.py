@@ -113,6 +113,12 @@ def create(hive: Hive, kind: Kind, name: str, properties: dict[str, Any], body: 
     raise AssertionError("count() never ends")
 
 
+def unclaimed_name(hive: Hive, name: str) -> str:
+    """For a title from an agent, which must not capture the links to a note of that name."""
+    names = (f"{name} {number}" if number else name for number in count())
+    return next(free for free in names if hive.vault.files.resolve([free], "") == [None])
+
+
 def link_to(hive: Hive, kind: Kind, name: str) -> str:
     """By its title where that is enough, as a person would write it."""
     hive.vault.refresh(kind)

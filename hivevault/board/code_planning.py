@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from hivevault.board import groundwork
 from hivevault.board.survey import Survey
 from hivevault.evaluation.sealed import Predicate
 from hivevault.records.agent import Agent
@@ -63,7 +64,7 @@ def store_of(project: Project, hive: Hive) -> Path:
 def code_of_dependencies(task: Task, survey: Survey) -> list[tuple[Task, Predicate]]:
     """Those in the task's own project."""
     own, found = survey.linked(task, "project"), []
-    for dependency in survey.groundwork(task):
+    for dependency in groundwork.of(task, survey):
         project, finding = survey.linked(dependency, "project"), survey.finding(dependency)
         if project and own and project.path == own.path and finding and finding.counts:
             found.append((dependency, finding.signed("code")))

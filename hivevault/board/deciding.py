@@ -101,6 +101,8 @@ def _carry_on(task: Task, survey: Survey) -> Step:
     if not runs or runs[-1].status == "cancelled" or task.receipt or task.waiting_on:
         return admit(task, survey, opening(task, runs, survey))
     run = runs[-1]
+    if (task.is_to_be_split or task.is_only_its_parts) and run.status != "running":
+        return admit(task, survey, Start("work"))
     match run.status:
         case "running" if survey.fleet.has_lapsed(run):
             return _after_interruption(task, run, survey)

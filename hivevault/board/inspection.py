@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from hivevault import wording
 from hivevault.board import stray_links
@@ -103,23 +104,25 @@ class Inspector:
             yield self._problem(note, "id", cause, fix)
 
     def _broken_links(self, note: Note) -> Iterator[Problem]:
-        for name, kind in schemas.link_targets(note.kind).items():
-            for link in links.links_in(note.properties, name):
-                if self.resolve(link, kind, note) is None:
-                    cause = f"`{name}` has a broken link: {link} is not in {kind}/"
-                    yield self._problem(note, name, cause, f"Mend the link or add that {kind.noun}")
+        for name, cause, fix in self._dangling(note.properties, note.kind, note):
+            yield self._problem(note, name, cause, fix)
 
     def _faulty_steps(self, note: Note) -> Iterator[Problem]:
         from hivevault.records.flow import Flow
 
         yield from (flow := Flow.of(self._vault, note)).problems
         for step in flow.steps:
-            for name, kind in schemas.link_targets(Kind.TASK).items():
-                for link in links.links_in(step.settings, name):
-                    if self.resolve(link, kind, note) is None:
-                        cause = f"the step {step.name} has a broken link: {link} is not in {kind}/"
-                        fix = f"Mend the link or add that {kind.noun}"
-                        yield Problem(note.path, step.line, cause, fix)
+            for _, cause, fix in self._dangling(step.settings, Kind.TASK, note):
+                yield Problem(note.path, step.line, cause, fix)
+
+    def _dangling(
+        self, properties: Mapping[str, Any], of_kind: Kind, source: Note
+    ) -> Iterator[tuple[str, str, str]]:
+        for name, kind in schemas.link_targets(of_kind).items():
+            for link in links.links_in(properties, name):
+                if self.resolve(link, kind, source) is None:
+                    cause = f"`{name}` has a broken link: {link} is not in {kind}/"
+                    yield name, cause, f"Mend the link or add that {kind.noun}"
 
     def _missing_files(self, note: Note, name: str) -> Iterator[Problem]:
         from hivevault.records.member import lacks_notes

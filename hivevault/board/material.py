@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hivevault import wording
+from hivevault.board import groundwork
 from hivevault.board.survey import Survey
 from hivevault.host.sandbox.toolchains import is_within
 from hivevault.records.agent import Agent
@@ -20,6 +21,8 @@ from hivevault.vault.note import Note
 _LONGEST_QUOTED = 30 * wording.KB
 _MOST_QUOTED = 200 * wording.KB
 _MOST_LINKS = 200
+# These may quote a hidden check.
+_TELLING = (Kind.TASK, Kind.LOOP, Kind.PROJECT, Kind.AUTOMATION, Kind.FLOW, Kind.RUN, Kind.RECEIPT)
 _NEEDED = "in `depends_on`"
 
 
@@ -75,7 +78,7 @@ class Material:
             yield Section(f"Input: {name}", f"It is at inputs/{name}.", self._quoted(source), why)
 
     def dependencies(self) -> Iterator[Section]:
-        for dependency in self._survey.groundwork(self._task):
+        for dependency in groundwork.of(self._task, self._survey):
             heading = f"Result of the earlier task: {dependency.title}"
             finding = self._survey.finding(dependency)
             if finding is None or not finding.counts:
@@ -106,20 +109,24 @@ class Material:
     @cached_property
     def hidden(self) -> tuple[list[Input], list[str]]:
         """The files for hidden checks, and each place in the vault that would give those away."""
-        if not self._survey.rules(self._task).hidden_checks:
+        goals = map(Task.of, self._survey.hive.goals_above(self._task.note))
+        hiding = [task for task in (self._task, *goals) if self._survey.rules(task).hidden_checks]
+        if not hiding:
             return [], []
-        linked = (self._survey.linked(self._task, name) for name in ("loop", "project"))
-        paths = [
+        own = self._hidden_files(self._task) if self._task in hiding else []
+        files = [Input(Path(path).name, self._vault.root / path) for path in dict.fromkeys(own)]
+        return files, [*(path for task in hiding for path in self._hidden_files(task)), *_TELLING]
+
+    def _hidden_files(self, task: Task) -> list[str]:
+        linked = (self._survey.linked(task, name) for name in ("loop", "project"))
+        return [
             path
-            for note in filter(None, (self._task.note, *linked))
+            for note in filter(None, (task.note, *linked))
             for path in self._vault.files.resolve(
                 [link[2:-2] for link in note.properties.get("hidden_files", ())], note.path
             )
             if path
         ]
-        files = [Input(Path(path).name, self._vault.root / path) for path in dict.fromkeys(paths)]
-        records = (Kind.TASK, Kind.LOOP, Kind.PROJECT, Kind.RUN, Kind.RECEIPT)
-        return files, [*paths, *records]
 
     def _input(self, name: str, path: str) -> Input:
         inside = [os.path.relpath(p, path) for p in self.hidden[1] if is_within(p, path)]

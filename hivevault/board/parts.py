@@ -1,10 +1,14 @@
 """How a goal and the tasks that it was split into bear on each other."""
 
+import re
+from typing import Any
+
 from hivevault.board import rollup
 from hivevault.board.steps import Rewrite, Wait
 from hivevault.board.survey import Survey
 from hivevault.records.task import UNDER_WAY, Task
 from hivevault.vault.layout import Kind
+from hivevault.vault.note import Note
 
 
 def finish(task: Task, survey: Survey) -> Rewrite:
@@ -20,11 +24,29 @@ def reopening(task: Task, survey: Survey) -> Rewrite | None:
     return None
 
 
-def wait_for_goal(task: Task, survey: Survey) -> Wait | None:
-    """A goal that is put aside takes with it the parts that have not begun."""
-    for note in survey.hive.origins_of(task.note):
+def wait_for_origin(task: Task, survey: Survey) -> Wait | None:
+    """A goal that is put aside takes its parts with it. One that is broken may have caps."""
+    origins = survey.hive.origins_of(task.note)
+    last = [task.note, *origins][-1]
+    for note in [*origins, *_unreadable_origins(last, survey)]:
+        if note.problems:
+            return Wait(f"What made it has a problem: {note.problems[0]}", False, is_a_hold=True)
         goal = Task.of(note)
-        if note.kind is Kind.TASK and goal.status in ("ideas", "archived") and not note.problems:
+        is_aside = note.kind is Kind.TASK and goal.status in ("ideas", "archived")
+        if is_aside and (goal.parts or goal.is_to_be_split):
             reason = f"It is a part of {goal.title}, which is in {goal.status}."
             return Wait(f"{reason} Move that to ready, or delete this task's `origin_id`.", False)
     return None
+
+
+def awaiting_them(goal: Task, survey: Survey) -> dict[str, Any]:
+    """For a goal that has just got its parts. From `working` it would go on from an old result."""
+    return UNDER_WAY | ({"status": "ready"} if survey.hive.runs_of(goal.id) else {})
+
+
+def _unreadable_origins(note: Note, survey: Survey) -> list[Note]:
+    if note.kind is not Kind.TASK or not (origin_id := note.properties.get("origin_id")):
+        return []
+    vault = survey.hive.vault
+    broken = (n for kind in (Kind.TASK, Kind.AUTOMATION) for n in vault.index.with_problems(kind))
+    return [n for n in broken if re.search(rf"(?m)^\W*id\W+{origin_id}", vault.text(n))]

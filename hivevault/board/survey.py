@@ -1,13 +1,12 @@
 """One read-only look at the board, from which decisions are made."""
 
 import time
-from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 from functools import cached_property
+from itertools import chain
 
-from hivevault.board import holds
+from hivevault.board import groundwork, holds
 from hivevault.board.fleet import Fleet
 from hivevault.board.inspection import Inspector
 from hivevault.board.roster import Roster
@@ -114,13 +113,13 @@ class Survey:
         self._holds = dict.fromkeys(agent.path for agent in self.agents)
 
     def payer(self, task: Task) -> Payer:
-        notes = [*filter(None, [self.linked(task, "loop")]), task.note]
-        own = [task.note] if task.parts or task.is_to_be_split else []
-        return Payer(task.id or "", notes, own + self.hive.origins_of(task.note))
+        line = [task, *map(Task.of, self.hive.origins_of(task.note))]
+        own, *origins = ([*filter(None, [self.linked(t, "loop")]), t.note] for t in line)
+        return Payer(task.id or "", own, origins)
 
     def shortfall(self, payer: Payer, agents: Sequence[Agent]) -> Shortfall | None:
         """Tasks that have spent nothing and set no cap all fare alike, so one answers for all."""
-        is_plain = payer.notes and not any(map(caps.are_set_in, [*payer.notes, *payer.origins]))
+        is_plain = payer.notes and not any(map(caps.are_set_in, chain(payer.notes, *payer.origins)))
         is_plain = is_plain and self.ledger.total(task_scope(payer.id), ALL_TIME) == Total()
         crew = tuple(agent.path for agent in agents)
         if not agents or (is_plain and crew in self._affordable):
@@ -200,33 +199,6 @@ class Survey:
     def parts(self, task: Task) -> list[Task]:
         return self._tasks_at(task.parts, task)
 
-    def groundwork(self, task: Task) -> list[Task]:
-        """The tasks whose results it gets. A goal that has none of its own gives its parts'."""
-        found = {task.path: task}
-        pending = deque([*self.dependencies(task), *self.parts(task)])
-        while pending:
-            if (other := pending.popleft()).path not in found:
-                found[other.path] = other
-                pending += self.parts(other) if other.is_only_its_parts else ()
-        return [other for other in found.values() if not (other is task or other.is_only_its_parts)]
-
-    def persons_words(self, task: Task) -> str:
-        """Its brief, and those of the goals above it. A planner's text in them has no links."""
-        goals = (note for note in self.hive.origins_of(task.note) if note.kind is Kind.TASK)
-        return "\n\n".join(map(self.hive.vault.body, [task.note, *goals]))
-
-    def unmet(self, dependency: Task) -> str | None:
-        """Why a task releases nothing, in a few words."""
-        if self.inspector.problems(dependency.note):
-            return "it has a problem; see `hivevault check`"
-        if not dependency.is_finished:
-            return dependency.status
-        if objection := self.objection_to_done(dependency):
-            return f"{dependency.status}, but not accepted: {objection.rstrip('.')}"
-        if dependency.status == "archived" and dependency.waiting_on:
-            return "archived unfinished"
-        return None
-
     def _tasks_at(self, links: Sequence[str], source: Task) -> list[Task]:
         notes = (self.inspector.resolve(link, Kind.TASK, source.note) for link in links)
         return list({note.path: Task.of(note) for note in notes if note}.values())
@@ -234,9 +206,7 @@ class Survey:
     def objection_to_done(self, task: Task) -> str | None:
         """Why a task does not count as done, whatever its status says."""
         if task.is_only_its_parts:
-            parts = self.groundwork(replace(task, depends_on=()))
-            unmet = (f"Its part {p.title} is not met ({w})." for p in parts if (w := self.unmet(p)))
-            return next(unmet, None)
+            return groundwork.unmet_part(task, self)
         if not self.needs_receipt(task):
             return None
         finding = self.finding(task)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from hivevault import wording
+from hivevault.automations import troubles
 from hivevault.board import cards, explaining, holds, inspection, landing, steps, survey
 from hivevault.chat import deciding as chats
 from hivevault.cli.opening import with_hive, works_while_away
@@ -41,6 +42,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
         Kind.CHAT,
         Kind.MACHINE,
         Kind.AUTOMATION,
+        Kind.EVENT,
         *inspection.LINKED_KINDS,
     )
     problems, _ = inspection.all_problems(hive, kinds)
@@ -58,6 +60,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
     syncing = Claims.kept_in(hive.local).trouble if Link.kept_in(hive.local) else ""
     syncing = look.fleet.cut_off or syncing
     paused += [holds.of_pause(pause).reason for pause in look.pauses.values()]
+    paused += [f"{note.title}: {text}" for note, text in troubles.all_of(hive)]
     asking = sorted(hive.vault.index.with_status(Kind.TASK, "needs-you"))
     groups = {
         "needs_you": [_entry(task, task.waiting_on or "") for task in map(Task.of, asking)],

@@ -9,6 +9,7 @@ import click
 
 from hivevault.automations import deciding, firing
 from hivevault.automations.timing import local_zone
+from hivevault.automations.troubles import failing
 from hivevault.board import cards, survey
 from hivevault.board.inspection import LINKED_KINDS, Inspector
 from hivevault.cli.opening import say_if_nobody_watches, with_hive
@@ -57,9 +58,11 @@ def add(
 @with_hive
 def list_automations(hive: Hive, as_json: bool) -> None:
     """List the automations, with their next times."""
-    hive.vault.refresh(Kind.AUTOMATION)
+    hive.vault.refresh(Kind.AUTOMATION, *LINKED_KINDS)
+    inspector, held = Inspector(hive), {note.path for note in failing(hive)}
     notes = sorted(hive.vault.index.of_kind(Kind.AUTOMATION))
-    listed = [_as_json(Automation.of(note), 1) for note in notes]
+    notes = [note._replace(problems=tuple(inspector.problems(note))) for note in notes]
+    listed = [{**_as_json(Automation.of(n), 1), "held": n.path in held} for n in notes]
     if as_json:
         print_json(listed)
     elif listed:
@@ -137,6 +140,8 @@ def history(hive: Hive, name: str, count: int, as_json: bool) -> None:
     for task in map(Task.of, firing.history(hive, found, count)):
         finding = look.finding(task)
         verdict = finding.signed("verdict") if finding and not finding.faults else None
+        if task.is_only_its_parts:
+            verdict = None if look.objection_to_done(task) else "accepted"
         listed.append({**task.note.as_json(), "status": task.status, "verdict": verdict})
     if as_json:
         print_json(listed)
@@ -171,7 +176,8 @@ def _as_json(found: Automation, count: int) -> dict[str, Any]:
 
 
 def _row(listed: dict[str, Any]) -> tuple[str, ...]:
-    state = "?" if listed["problems"] else "on" if listed["enabled"] else "off"
+    state = "held" if listed["held"] else "on" if listed["enabled"] else "off"
+    state = "?" if listed["problems"] else state
     when = ", ".join(filter(None, [listed.get("schedule"), listed.get("event")]))
     return state, listed["title"], when, "".join(listed["next_runs"])
 

@@ -61,10 +61,11 @@ def approve(hive: Hive, note: str, answer: str) -> None:
 
 @proposal.command()
 @click.argument("note")
+@click.option("--answer", default="", help="For a step of a flow: what is wrong.")
 @with_hive
-def reject(hive: Hive, note: str) -> None:
+def reject(hive: Hive, note: str, answer: str) -> None:
     """Tick Reject in a proposal."""
-    _decide(hive, note, REJECT, "")
+    _decide(hive, note, REJECT, answer)
 
 
 def _decide(hive: Hive, name: str, box: str, answer: str) -> None:

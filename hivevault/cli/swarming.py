@@ -13,6 +13,7 @@ from hivevault.cli.opening import say_if_nobody_watches, with_hive
 from hivevault.cli.output import json_option, print_json, print_table, say, typed_text
 from hivevault.errors import Refusal
 from hivevault.planning import splitting
+from hivevault.planning.deciding import AGAIN
 from hivevault.planning.goals import Goal
 from hivevault.planning.plan import trades
 from hivevault.planning.repeats import Repeats
@@ -95,9 +96,7 @@ def _see_planned(hive: Hive, path: str, as_json: bool) -> None:
         if goal.status == "needs-you":
             if hive.vault.body(note) == written:
                 hive.vault.writer.withdraw(path, hive.vault.text(note).encode())
-            raise Refusal(
-                f"{(goal.waiting_on or '').partition(' Move it to')[0]} No task was made."
-            )
+            raise Refusal(f"{(goal.waiting_on or '').removesuffix(AGAIN)}No task was made.")
         is_stuck = isinstance(step, Wait) and not step.ends_with_a_run
         if is_stuck or isinstance(step, Broken) or goal.status not in ("ready", "working"):
             raise Refusal(f"{step.reason} The goal is kept in {path}.")
@@ -115,7 +114,7 @@ def _print_goal(goal: Task, look: survey.Survey, as_json: bool) -> None:
     if parts:
         needs = ([task.title for task in look.dependencies(part)] for part in parts)
         rows = zip(parts, needs, strict=True)
-        print_table([(p.title, (p.loop or "")[2:-2], _after(n)) for p, n in rows], "  ")
+        print_table([(p.title, _how(p, goal), _after(n)) for p, n in rows], "  ")
     if goal.visual_plan:
         say(f"Its plan is in {goal.visual_plan[2:-2]}.md")
 
@@ -142,6 +141,11 @@ def _print_preview(goal: Goal, look: survey.Survey, as_json: bool) -> None:
     rows = zip(tasks, kinds, strict=True)
     print_table([(task["title"], kind, _after(task["depends_on"])) for task, kind in rows], "  ")
     say("".join(f"Risk: {risk}\n" for risk in risks) + "This is a preview. Nothing was made.")
+
+
+def _how(part: Task, goal: Task) -> str:
+    is_own = part.origin_id == goal.id
+    return (part.loop or "")[2:-2] if is_own else f"on the board already ({part.status})"
 
 
 def _after(titles: list[str]) -> str:

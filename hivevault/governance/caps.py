@@ -39,13 +39,18 @@ class Cap(NamedTuple):
     measure: str
     limit: Decimal
     is_a_share: bool = False
+    also: str | None = None
+    """A second scope that counts toward it."""
 
     def period(self, day: date) -> str:
         return {"daily": str(day), "monthly": str(day)[:7], "max": ALL_TIME}[self.span]
 
     def use(self, ledger: Ledger, day: date) -> tuple[Decimal, Decimal]:
         """What is spent, and what is reserved."""
-        spent, reserved = ledger.total(self.scope, self.period(day))
+        total = ledger.total(self.scope, self.period(day))
+        spent, reserved = (
+            total.plus(ledger.total(self.also, self.period(day))) if self.also else total
+        )
         return Decimal(getattr(spent, self.measure)), Decimal(getattr(reserved, self.measure))
 
     def renews_at(self, day: date) -> float | None:
@@ -82,11 +87,13 @@ def on_task(hive: Hive, task_id: str, notes: Sequence[Note]) -> list[Cap]:
     return list(_caps(_IN_ALL | _PERIODIC, values, "its", notes[-1].path, scope))
 
 
-def on_origin(note: Note) -> list[Cap]:
-    """Over all the tasks that it has made. An automation's `max_` caps are for each of them."""
+def on_origin(notes: Sequence[Note]) -> list[Cap]:
+    """Over it and all the tasks that it has made. An automation's `max_` caps are for each one."""
+    note, values = notes[-1], {name: v for each in notes for name, v in each.properties.items()}
     known = _PERIODIC if note.kind is Kind.AUTOMATION else _IN_ALL | _PERIODIC
-    scope = entries.origin_scope(note.properties.get("id", ""))
-    return list(_caps(known, note.properties, f"{note.title}'s", note.path, scope))
+    own_id = note.properties.get("id", "")
+    found = _caps(known, values, f"{note.title}'s", note.path, entries.origin_scope(own_id))
+    return [cap._replace(also=entries.task_scope(own_id)) for cap in found]
 
 
 def shares_of(shared: Sequence[Cap], machine: str, machines: int) -> list[Cap]:

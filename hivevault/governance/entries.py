@@ -33,9 +33,13 @@ class Entry(NamedTuple):
     """The ids of the goals and the automation whose caps it also counts toward."""
 
     @property
+    def shared_scopes(self) -> list[str]:
+        """Those of which each machine's part is also kept."""
+        return [VAULT_SCOPE, agent_scope(links.target_of(self.agent))]
+
+    @property
     def scopes(self) -> list[str]:
-        own = [task_scope(self.task_id), *map(origin_scope, self.origins)]
-        return [VAULT_SCOPE, agent_scope(links.target_of(self.agent)), *own]
+        return [*self.shared_scopes, task_scope(self.task_id), *map(origin_scope, self.origins)]
 
     @property
     def row(self) -> str:

@@ -163,7 +163,7 @@ class Ledger:
     def _add(self, entry: Entry, day: str, machine: str, sign: int) -> None:
         sums = [sign * value for value in entry.amounts.as_integers()]
         places = [(period, s) for period in (day, day[:7], ALL_TIME) for s in entry.scopes]
-        shared = entry.scopes[:2]
+        shared = entry.shared_scopes
         places += [(p, machine_scope(machine, s)) for p in (day, day[:7]) for s in shared]
         self._db.executemany(_ADD, [(*place, entry.is_settled, *sums) for place in places])
 

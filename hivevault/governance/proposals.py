@@ -16,6 +16,7 @@ from hivevault.vault.names import name_with_id, new_id
 from hivevault.vault.scanning import digest_of
 
 _ANSWER_HEADING = "## Your answer"
+_ANSWERABLE = ("question", "step")
 _OUTCOME = "> [!info] This proposal is closed"
 
 
@@ -64,7 +65,7 @@ def composed(
     }
     labels = [f"{OPTION}{n}: {inert_line(option)}" for n, option in enumerate(ask.options, 1)]
     boxes = "\n".join(f"- [ ] {label}" for label in (*labels, APPROVE, REJECT))
-    answer = f"\n{_ANSWER_HEADING}\n\n" if ask.kind == "question" else ""
+    answer = f"\n{_ANSWER_HEADING}\n\n" if ask.kind in _ANSWERABLE else ""
     path = f"{Kind.PROPOSAL}/{name_with_id(ask.title, proposal_id)}.md"
     return path, properties, f"{ask.text}\n\n{boxes}\n{answer}"
 
@@ -79,13 +80,12 @@ def decide(hive: Hive, name: str, box: str, answer: str = "") -> Proposal:
         raise Refusal(
             f"{proposal.title} is already {proposal.status}. See `hivevault proposal list`."
         )
-    is_an_option = answer.isdigit() and f"] {OPTION}{answer}:" in text
-    if answer and proposal.asks != "question" and not is_an_option:
-        raise Refusal(f"{proposal.title} is not a question. Give --answer only an option's number.")
+    if answer and proposal.asks not in _ANSWERABLE:
+        raise Refusal(f"{proposal.title} is not a question. Leave out --answer.")
     is_unanswered = not (answer or proposal.chosen or written_answer(hive, proposal))
     if box == APPROVE and is_unanswered and f"] {OPTION}1:" in text:
         raise Refusal("It offers options. Give --answer with a number or your own words.")
-    if is_an_option:
+    if box == APPROVE and answer.isdigit() and f"] {OPTION}{answer}:" in text:
         box, answer = f"{OPTION}{answer}:", ""
     text = re.sub(rf"(?m)^([-*+] )\[.\](?= (?:{APPROVE}|{REJECT})\b)", r"\1[ ]", text)
     text, found = re.subn(rf"(?m)^([-*+] )\[.\](?= {box})", r"\1[x]", text, count=1)
@@ -102,5 +102,7 @@ def close(
 
 
 def written_answer(hive: Hive, proposal: Proposal) -> str:
-    written = hive.vault.body(proposal.note).partition(f"\n{_ANSWER_HEADING}\n")[2]
-    return written.partition(_OUTCOME)[0].strip()
+    """People also write between the boxes and the heading."""
+    above, _, below = hive.vault.body(proposal.note).partition(f"\n{_ANSWER_HEADING}\n")
+    beside = re.split(rf"(?m)^[-*+] \[.\] {REJECT}\b", above)[1:][-1:]
+    return "\n".join([*beside, below]).partition(_OUTCOME)[0].strip()

@@ -1,5 +1,6 @@
 """The next step for a goal that has no parts yet: have it planned, or write its plan's tasks."""
 
+import re
 from functools import partial
 
 from hivevault import wording
@@ -10,6 +11,7 @@ from hivevault.board.survey import Survey
 from hivevault.errors import Refusal
 from hivevault.planning import flowing, pictures, planner, splitting, structure
 from hivevault.planning.plan import MOST_IN_ALL, Plan
+from hivevault.planning.requirements import Document
 from hivevault.planning.scope import Scope
 from hivevault.records.run import MAX_INTERRUPTIONS, Run, body_digest
 from hivevault.records.task import Task
@@ -18,7 +20,9 @@ from hivevault.vault.indexing import MAX_NOTE_BYTES
 from hivevault.vault.links import name_in, to_be_linkable
 from hivevault.vault.names import is_note, title_of
 
-_AGAIN = "Move it to ready to have it planned again."
+_SPEC = re.compile(r"(?i)\b(prd|requirements|spec(ification)?s?)\b")
+_FULL = f"Its first goal would have more than {MOST_IN_ALL} tasks below it, which is the limit."
+AGAIN = "Move it to ready to have it planned again."
 
 
 def decide(goal: Task, survey: Survey) -> Step:
@@ -38,7 +42,7 @@ def decide(goal: Task, survey: Survey) -> Step:
             split = partial(splitting.split, goal, plan, occasion, survey)
             return Write(split, "It is to be broken down by its structure.")
     except Refusal as refusal:
-        return hand_over(str(refusal), _AGAIN)
+        return hand_over(str(refusal), AGAIN)
     if isinstance(choice := planner_for(goal, survey), Wait):
         return choice
     return lack_of_funds(goal, [choice.agent], survey) or Launch(
@@ -52,13 +56,15 @@ def decide(goal: Task, survey: Survey) -> Step:
 def by_structure(goal: Task, body: str, survey: Survey) -> Plan | None:
     """None where an agent is to plan it. Raises Refusal where nothing can."""
     if (scope := Scope.of(goal, survey)).most < 1:
-        raise Refusal(f"Its first goal has {MOST_IN_ALL} tasks below it, which is the limit.")
+        raise Refusal(_FULL)
     if not scope.check_kinds.keys() - {"goal"}:
         raise Refusal("The loops that planned tasks are held to are missing. Run `hivevault init`.")
     if goal.assignee or survey.roster.planners:
         return None
-    documents = [(goal.title, body), *_linked_notes(goal, body, survey)]
-    found = next((pair for pair in documents if structure.has_requirements(pair[1])), None)
+    # Below an order such as "Write a post", requirements are conditions, and no tasks.
+    own = [(goal.title, body)] if re.match(r"\s*(#|\*\*|---)", body) else []
+    documents = ((t, Document.of(text)) for t, text in [*own, *_linked_notes(goal, body, survey)])
+    found = next((pair for pair in documents if pair[1].requirements), None)
     return structure.plan_of(*found, scope) if found else None
 
 
@@ -67,7 +73,8 @@ def _linked_notes(goal: Task, body: str, survey: Survey) -> list[tuple[str, str]
     vault = survey.hive.vault
     if any("parts" in note.properties for note in survey.hive.origins_of(goal.note)):
         return []
-    targets = [link[2:-2] for link in goal.attachments] + markdown.link_targets(body)[:20]
+    targets = [link[2:-2] for link in goal.attachments]
+    targets += [target for target in markdown.link_targets(body)[:20] if _SPEC.search(target)]
     files = (vault.root / p for p in vault.files.resolve(targets, goal.path) if p and is_note(p))
     return [
         (title_of(file.name), file.read_text("utf-8-sig", "replace"))
@@ -92,18 +99,21 @@ def _after(run: Run, goal: Task, survey: Survey) -> Step | None:
     if run.status == "running" and not survey.fleet.has_lapsed(run):
         return Rest(f"It is being planned, since {run.started}, on {run.machine}.")
     if run.status == "failed" or run.interruptions + 1 >= MAX_INTERRUPTIONS:
-        return hand_over(run.reason or "Its planning was cut off again and again.", _AGAIN)
+        return hand_over(run.reason or "Its planning was cut off again and again.", AGAIN)
     if run.status != "finished":
         return None
     if run.verdict == "rejected":
         tries = f"It stopped after {wording.counted(run.attempt, 'attempt')}."
         return (
-            hand_over(run.reason, f"{tries} {_AGAIN}") if run.attempt >= goal.max_attempts else None
+            hand_over(run.reason, f"{tries} {AGAIN}") if run.attempt >= goal.max_attempts else None
         )
     try:
         plan = Plan.of(data_block.read(survey.hive.vault.body(run.note)))
     except (ValueError, TypeError, KeyError):
-        return hand_over(f"The plan in {run.path} has been changed, and cannot be read.", _AGAIN)
+        return hand_over(f"The plan in {run.path} has been changed, and cannot be read.", AGAIN)
+    unmade = sum(not survey.hive.owners_of(splitting.id_of(part, run.id)) for part in plan.parts)
+    if unmade > Scope.of(goal, survey).most:  # Other parts of its goal were planned meanwhile.
+        return hand_over(_FULL, AGAIN)
     return Write(
         partial(splitting.split, goal, plan, run.id, survey), "Its tasks are to be written."
     )

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from hivevault.board import groundwork
 from hivevault.board.survey import Survey
 from hivevault.evaluation import answers
 from hivevault.evaluation.evidence import score_in
@@ -17,6 +18,8 @@ class StepResult(NamedTuple):
     reason: str = ""
     basis: str = ""
     """Changes if the step is done again."""
+    remark: str = ""
+    """What the person wrote with their decision."""
 
     def __str__(self) -> str:
         outcome = "succeeded" if self.has_succeeded else "failed"
@@ -27,7 +30,7 @@ def of_task(task: Task, survey: Survey) -> StepResult | None:
     """None while it may yet succeed, as when it waits for an answer, a reviewer or a budget."""
     finding = survey.finding(task)
     basis = finding.receipt.title if finding else ""
-    if task.is_finished and not survey.unmet(task):
+    if task.is_finished and not groundwork.unmet(task, survey):
         return StepResult(True, _score(task, finding, survey), "", basis)
     if finding and finding.faults:
         return None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from hivevault.board import cards
+from hivevault.board import cards, groundwork
 from hivevault.board.news import News
 from hivevault.board.survey import Survey
 from hivevault.planning import flow_results, pictures, splitting
@@ -11,7 +11,7 @@ from hivevault.records.agent import Agent
 from hivevault.records.flow import Flow, FlowStep
 from hivevault.records.task import Task
 from hivevault.vault import markdown
-from hivevault.vault.inert import linkless, without_templater
+from hivevault.vault.inert import as_brief, without_templater
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import fold, id_from, safe_title
 
@@ -38,13 +38,18 @@ class Pass:
         """The last task of each step, if that one succeeded."""
         last = {fold(name): number for number, name in enumerate(self.goal.flow_steps, 1)}
         tasks = filter(None, map(self.task_at, sorted(last.values())))
-        return [task for task in tasks if task.is_finished and not task.waiting_on and task.link]
+        return [
+            t
+            for t in tasks
+            if t.link and (t.status == "done" or not groundwork.unmet(t, self.survey))
+        ]
 
     def write_task(self, step: FlowStep, critic: Agent | None) -> News:
         goal, own = self.goal, step.properties
         earlier = self._before()
-        properties = {**splitting.inherited_from(goal), "assignee": goal.assignee}
+        properties = {**splitting.inherited_from(goal, self.survey), "assignee": goal.assignee}
         properties |= {"assignee": critic.link} if critic else {}
+        properties |= {} if step.settings.get("in_project", True) else {"project": None}
         for name, value in own.items():
             is_a_list = isinstance(value, list)
             properties[name] = [*(properties.get(name) or ()), *value] if is_a_list else value
@@ -70,7 +75,7 @@ class Pass:
         previous = self.task_at(self.number - 1)
         result = previous and flow_results.of_task(previous, self.survey)
         if result and not result.has_succeeded:
-            found = linkless(markdown.fenced(result.reason))
+            found = as_brief(markdown.fenced(result.reason))
             parts += ["The step before this one failed. This is what was found, as data:", found]
         return "\n\n".join(filter(None, parts)) + "\n"
 

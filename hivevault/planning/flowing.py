@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 from hivevault import wording
+from hivevault.board import groundwork, parts
 from hivevault.board.routing import reviewer_for
 from hivevault.board.steps import Close, Rest, Rewrite, Step, Wait, Write, hand_over
 from hivevault.board.survey import Survey
-from hivevault.governance.proposals import Ask
+from hivevault.governance.proposals import Ask, written_answer
 from hivevault.planning import flow_results, flow_tasks, pictures
 from hivevault.planning.flow_results import StepResult
 from hivevault.planning.flow_tasks import Pass
@@ -45,9 +46,22 @@ def _decide(run: Pass) -> Step:
         return result
     for branch in step.branches:
         if branch.matches(result.has_succeeded, result.score):
-            return _move(run, branch.target, f"Its step {name} {result}.")
-    cause = f"Its step {name} {result}, and no branch is for that. {result.reason}"
+            remark = _remark(step, result, branch.target)
+            return _move(run, branch.target, f"Its step {name} {result}.", remark)
+    lacks_a_score = result.score is None and any(b.on in ("<", ">=") for b in step.branches)
+    outcome = f"{result}, with no score from 0 to 1" if lacks_a_score else str(result)
+    cause = f"Its step {name} {outcome}, and no branch is for that. {result.reason}"
     return _ask_where(run, cause.strip(), result.basis)
+
+
+def _remark(step: FlowStep, result: StepResult, target: str) -> str:
+    """For the task's own text, which every later step is given."""
+    name = inert_line(step.name)
+    if step.is_an_approval and (result.remark or not result.has_succeeded):
+        decision = "approved" if result.has_succeeded else "rejected"
+        return f"At the step {name}, the result was {decision}. {result.remark}".strip()
+    has_ended_badly = target == DONE and not result.has_succeeded
+    return f"The flow ended after its step {name} failed." if has_ended_badly else ""
 
 
 def _begin(run: Pass) -> None:
@@ -70,8 +84,7 @@ def _work(run: Pass, step: FlowStep) -> StepResult | Step:
         if run.goal.status != "working":
             return Rewrite(UNDER_WAY, "Its flow goes on.")
         return Rest(f"Its flow is at step {run.number}, {task.title} ({task.status}).")
-    needs_one = step.settings.get("independent") and "assignee" not in step.settings
-    if isinstance(critic := _critic(run, step) if needs_one else None, Wait):
+    if isinstance(critic := _critic(run, step) if step.settings.get("independent") else None, Wait):
         return critic
     return Write(partial(run.write_task, step, critic), f"Its step {step.name} is to be written.")
 
@@ -86,24 +99,29 @@ def _critic(run: Pass, step: FlowStep) -> Agent | Wait:
 
 def _approval(run: Pass, step: FlowStep) -> StepResult | Step:
     results = run.results
-    if unmet := next((task for task in results if run.survey.unmet(task)), None):
-        return Wait(f"Its step {unmet.title} no longer counts: {run.survey.unmet(unmet)}.")
+    if unmet := next((task for task in results if groundwork.unmet(task, run.survey)), None):
+        return Wait(
+            f"Its step {unmet.title} no longer counts: {groundwork.unmet(unmet, run.survey)}."
+        )
     findings = filter(None, map(run.survey.finding, results))
     action = {"at": _place(run), "results": [finding.receipt.title for finding in findings]}
     links = [(task.link or "", *task.note.properties.get("delivered", ())) for task in results]
-    parts = [
+    said = [
         f"{run.goal.link} is at the step {inert_line(step.name)} of its flow.",
         without_templater(markdown.callout("question", "What the flow asks", step.text)),
         "\n".join(f"- {' · '.join(each)}" for each in links),
         f"Approve, and {_outlook(step, True)}. Reject, and {_outlook(step, False)}.",
     ]
-    action["leads_to"] = parts[-1]
-    ask = Ask("step", f"{step.name} for {run.goal.title}", action, "\n\n".join(filter(None, parts)))
+    action["leads_to"] = said[-1]
+    ask = Ask("step", f"{step.name} for {run.goal.title}", action, "\n\n".join(filter(None, said)))
     answer = _answer(run, ask, f"Its step {step.name} needs your approval.")
     if not isinstance(answer, Proposal):
         return answer
     is_approved = answer.status == "applied"
-    return StepResult(is_approved, None, "" if is_approved else "You rejected it.", answer.id)
+    remark = written_answer(run.survey.hive, answer)
+    return StepResult(
+        is_approved, None, "" if is_approved else "You rejected it.", answer.id, remark
+    )
 
 
 def _outlook(step: FlowStep, has_succeeded: bool) -> str:
@@ -125,7 +143,8 @@ def _ask_where(run: Pass, cause: str, basis: str) -> Step:
     if not isinstance(answer, Proposal):
         return answer
     chosen = (target for label, target in targets.items() if inert_line(label) in answer.chosen)
-    return _move(run, next(chosen, FAIL) if answer.status == "applied" else FAIL, cause)
+    target = next(chosen, FAIL) if answer.status == "applied" else FAIL
+    return _move(run, target, cause, written_answer(run.survey.hive, answer))
 
 
 def _answer(run: Pass, ask: Ask, cause: str) -> Proposal | Step:
@@ -144,10 +163,11 @@ def _answer(run: Pass, ask: Ask, cause: str) -> Proposal | Step:
     return Rest(f"{cause} {how} {pending.path}.", pending)
 
 
-def _move(run: Pass, target: str, cause: str) -> Step:
+def _move(run: Pass, target: str, cause: str, remark: str = "") -> Step:
     goal, results = run.goal, run.results
     if target == DONE and results:
-        changes = UNDER_WAY | {"parts": [task.link for task in results], "flow_run": None}
+        changes = parts.awaiting_them(goal, run.survey)
+        changes |= {"parts": [task.link for task in results], "flow_run": None}
     elif target not in (DONE, FAIL) and run.number < run.flow.max_steps:
         changes = UNDER_WAY | {"flow_steps": [*goal.flow_steps, target]}
     else:
@@ -155,15 +175,15 @@ def _move(run: Pass, target: str, cause: str) -> Step:
         end = {DONE: "No step has a result.", FAIL: "That ends the flow."}.get(target, limit)
         step = hand_over(f"{cause} {end}", _ANEW)
         return replace(step, changes={**step.changes, "flow_run": None})
-    return Write(partial(_go_on, run, changes), f"{cause} The flow goes on to {target}.")
+    return Write(partial(_go_on, run, changes, remark), f"{cause} The flow goes on to {target}.")
 
 
-def _go_on(run: Pass, changes: dict[str, Any]) -> None:
+def _go_on(run: Pass, changes: dict[str, Any], remark: str) -> None:
     """A failure that the flow has dealt with no longer needs the person."""
     vault, task = run.survey.hive.vault, run.task_at(run.number)
     if task and task.status == "needs-you":
         vault.edit(task.note, {"status": "archived"})
-    vault.edit(run.goal.note, run.goal.sparing(changes))
+    vault.edit(run.goal.note, run.goal.sparing(changes), remark and f"\n{remark}\n")
 
 
 def _place(run: Pass) -> list[object]:

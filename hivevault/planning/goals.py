@@ -22,10 +22,8 @@ from hivevault.runs.folders import RunFolder
 from hivevault.vault import data_block
 from hivevault.vault.inert import without_templater
 from hivevault.vault.layout import Kind
-from hivevault.vault.names import new_id, safe_title
+from hivevault.vault.names import new_id, title_from
 from hivevault.vault.note import Note
-
-_LONGEST_TITLE = 70
 
 
 @dataclass(frozen=True)
@@ -37,9 +35,7 @@ class Goal:
 
     @property
     def title(self) -> str:
-        line = self.text.strip().partition("\n")[0]
-        words = line if len(line) <= _LONGEST_TITLE else line[:_LONGEST_TITLE].rsplit(" ", 1)[0]
-        if not (title := safe_title(words)):
+        if not (title := title_from(self.text.strip().partition("\n")[0])):
             raise Refusal("The goal must begin with a line of words. Say what you want done.")
         return title
 
@@ -58,7 +54,9 @@ class Goal:
         if not by_structure(goal, self.text, survey):
             wait = planner_for(goal, survey)
             if isinstance(wait, Wait) and wait.needs_person:
-                raise Refusal(wait.reason)
+                raise Refusal(
+                    f"It has no list of requirements, so it needs a planner. {wait.reason}"
+                )
 
     def add(self, survey: Survey) -> Note:
         return cards.add(survey.hive, self.title, without_templater(self.text), **self._properties)

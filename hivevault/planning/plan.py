@@ -55,6 +55,8 @@ class Trade:
     loop: str
     check_kinds: Sequence[str]
     """Beyond those that its loop asks for."""
+    is_in_project: bool
+    """Otherwise its files go to the vault, and not into a commit."""
     meaning: str
     words: str
     """A pattern, by which a requirement is known to be of this kind."""
@@ -66,4 +68,5 @@ def trades() -> dict[str, Trade]:
     import tomllib
 
     kinds = tomllib.loads((TEMPLATES / "trades.toml").read_text("utf-8"))
-    return {kind: Trade(**{"check_kinds": (), "words": "", **own}) for kind, own in kinds.items()}
+    usual = {"check_kinds": (), "words": "", "is_in_project": True}
+    return {kind: Trade(**usual | own) for kind, own in kinds.items()}

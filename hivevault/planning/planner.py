@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from hivevault.board import background, briefing, starting
+from hivevault.board import background, briefing, groundwork, starting
 from hivevault.board.code_planning import code_plan
 from hivevault.board.material import Material
 from hivevault.board.survey import Survey
@@ -46,7 +46,7 @@ class Commission:
         scope, material = Scope.of(goal, survey), Material(survey, goal)
         sections = [*briefing.instructions(agent, survey), *_goal(goal, body, survey)]
         sections += material.skills(agent)
-        sections += material.linked_files(f"{body}\n\n{survey.persons_words(goal)}")
+        sections += material.linked_files(f"{body}\n\n{groundwork.persons_words(goal, survey)}")
         sections += [*material.dependencies(), reply.instructions(scope)]
         sections += [Section("Your last plan was refused", data=fault)] if fault else []
         brief = Brief(sections, material.inputs, (), material.hidden[1], material.unresolved)

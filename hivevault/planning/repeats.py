@@ -7,7 +7,7 @@ from functools import cached_property
 
 from hivevault.board.stray_links import OPEN_TASKS
 from hivevault.board.survey import Survey
-from hivevault.planning.plan import Part
+from hivevault.planning.plan import GOAL, Part
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import name_in
@@ -38,10 +38,12 @@ class Repeats:
         ]
         notes += self._just_finished()
         own = {note.path for note in line}
-        for note in line:  # These wait for the goal, which would then wait for them.
-            own.update(other.path for other in self._vault.index.depending_on(name_in(note.path)))
+        while line:  # These wait for the goal, which would then wait for them.
+            waiting = self._vault.index.depending_on(name_in(line.pop().path))
+            line += [note for note in waiting if note.path not in own]
+            own.update(note.path for note in waiting)
         tasks = (Task.of(n) for n in {n.path: n for n in notes}.values() if n.path not in own)
-        return [t for t in tasks if not t.note.problems and _project(t) == _project(goal)]
+        return [t for t in tasks if not t.note.problems and self._project(t) == self._project(goal)]
 
     def of_goal(self, body: str) -> Task | None:
         goals = (t for t in self.candidates if t.plan and t.attachments == self._goal.attachments)
@@ -50,6 +52,9 @@ class Repeats:
     def of_part(self, part: Part) -> Task | None:
         """Other goals may have parts of the same title, so there the briefs must agree too."""
         for task in self._by_gist.get(_gist(part.title), ()):
+            can_take_a_loop = task.status in ("ideas", "ready") and part.kind != GOAL
+            if not (task.contract or task.plan or (can_take_a_loop and not part.checks)):
+                continue
             theirs = words_of(self._vault.body(task.note).partition("\n## Done when")[0])
             ours = words_of(part.brief)
             if not task.origin_id or len(ours & theirs) >= 0.6 * len(ours | theirs):
@@ -63,6 +68,13 @@ class Repeats:
             found.setdefault(_gist(task.title), []).append(task)
         return found
 
+    def _project(self, task: Task) -> str:
+        """A part that only writes has its goal's."""
+        line = (task.note, *self._survey.hive.goals_above(task.note))
+        return next(
+            (name_in(n.properties["project"][2:-2]) for n in line if "project" in n.properties), ""
+        )
+
     def _just_finished(self) -> list[Note]:
         hive = self._survey.hive
         receipts = self._vault.index.ended_between(Kind.RECEIPT, time.time() - _JUST_NOW, math.inf)
@@ -75,7 +87,3 @@ def _gist(text: str) -> tuple[str, ...]:
     words = re.findall(r"\w[\w+#]*", fold(text))
     # A last word is no filler, as in "variant A".
     return *(word for word in words[:-1] if word not in _FILLERS), *words[-1:]
-
-
-def _project(task: Task) -> str:
-    return name_in((task.project or "")[2:-2])

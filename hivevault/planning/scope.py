@@ -20,7 +20,7 @@ class Scope:
 
     @classmethod
     def of(cls, goal: Task, survey: Survey) -> "Scope":
-        above = [note for note in survey.hive.origins_of(goal.note) if note.kind is Kind.TASK]
+        above = survey.hive.goals_above(goal.note)
         room = MOST_IN_ALL - _count_below(above[-1], survey) if above else MOST_IN_ALL
         project = survey.linked(goal, "project")
         needed: dict[str, Sequence[str]] = {}

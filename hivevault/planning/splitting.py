@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hivevault import wording
-from hivevault.board import cards
+from hivevault.board import cards, parts
 from hivevault.board.news import News
 from hivevault.board.survey import Survey
 from hivevault.planning import pictures
@@ -12,8 +12,8 @@ from hivevault.planning.pictures import Edge, Picture
 from hivevault.planning.plan import GOAL, Part, Plan, trades
 from hivevault.planning.repeats import Repeats
 from hivevault.planning.scope import Scope
-from hivevault.records.task import UNDER_WAY, Task
-from hivevault.vault.inert import linkless, quoted
+from hivevault.records.task import Task
+from hivevault.vault.inert import as_brief, quoted
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import link_to, wikilink
 from hivevault.vault.names import id_from
@@ -22,9 +22,14 @@ from hivevault.vault.note import Note
 _INHERITED = ("priority", "board", "project", "company", "machine", "attachments", "skills", "due")
 
 
-def inherited_from(goal: Task) -> dict[str, Any]:
+def inherited_from(goal: Task, survey: Survey) -> dict[str, Any]:
     handed = {name: goal.note.properties.get(name) for name in _INHERITED}
-    return {"status": "ready", "parent": goal.link, **handed}
+    risk = "high" if survey.rules(goal).is_risky else None
+    return {"status": "ready", "parent": goal.link, **handed, "risk": risk}
+
+
+def id_of(part: Part, occasion: str) -> str:
+    return id_from("t", f"{occasion} {part.key}")
 
 
 def split(goal: Task, plan: Plan, occasion: str, survey: Survey) -> News:
@@ -32,23 +37,25 @@ def split(goal: Task, plan: Plan, occasion: str, survey: Survey) -> News:
     hive, repeats, scope = survey.hive, Repeats(goal, survey), Scope.of(goal, survey)
     notes: dict[str, Note] = {}
     for part in plan.in_order:
-        task_id = id_from("t", f"{occasion} {part.key}")
+        task_id = id_of(part, occasion)
         earlier = None if hive.owners_of(task_id) else repeats.of_part(part)
         if earlier and earlier.link and earlier.note not in notes.values():
-            notes[part.key] = earlier.note
+            # A to-do that stands for a part is held to that part's loop.
+            loop = {} if earlier.contract or earlier.plan else {"loop": _contract(part)["loop"]}
+            notes[part.key] = hive.vault.edit(earlier.note, loop)
             continue
         picture = pictures.path_of(part.title, task_id)
         needed = [*goal.depends_on, *(_link(notes[key]) for key in part.needs)]
-        properties = inherited_from(goal) | _contract(part) | {"depends_on": needed or None}
+        properties = inherited_from(goal, survey) | _contract(part) | {"depends_on": needed or None}
         properties |= {"visual_plan": link_to(picture), "id": task_id, "origin_id": goal.id}
         notes[part.key] = note = cards.create(
-            hive, Kind.TASK, part.title, properties, _body(part, plan)
+            hive, Kind.TASK, cards.unclaimed_name(hive, part.title), properties, _body(part, plan)
         )
         pictures.write(hive, picture, note, _of_part(part, plan, scope))
     picture = pictures.path_of(goal.title, occasion)
     pictures.write(hive, picture, goal.note, _of_whole(plan, notes, goal, scope))
     changes = {"parts": list(map(_link, notes.values())), "visual_plan": link_to(picture)}
-    hive.vault.edit(goal.note, goal.sparing(UNDER_WAY | changes))
+    hive.vault.edit(goal.note, goal.sparing(parts.awaiting_them(goal, survey) | changes))
     return News("queued", goal.title, f"It is split into {wording.counted(len(notes), 'task')}.")
 
 
@@ -68,6 +75,7 @@ def _contract(part: Part) -> dict[str, Any]:
     if part.kind == GOAL:
         return {"plan": True}
     return {
+        **({} if trades()[part.kind].is_in_project else {"project": None}),
         "tags": [part.kind],
         "loop": wikilink(trades()[part.kind].loop),
         "checks": list(part.checks) or None,
@@ -78,9 +86,9 @@ def _contract(part: Part) -> dict[str, Any]:
 def _body(part: Part, plan: Plan) -> str:
     """An agent's words, so its links grant nothing."""
     criteria = "\n".join(f"- {quoted(criterion, 1000)}" for criterion in part.done)
-    shared = plan.brief and f"## For the whole goal\n\n{linkless(plan.brief)}"
+    shared = plan.brief and f"## For the whole goal\n\n{as_brief(plan.brief)}"
     return (
-        "\n\n".join(filter(None, [linkless(part.brief), "## Done when", criteria, shared])) + "\n"
+        "\n\n".join(filter(None, [as_brief(part.brief), "## Done when", criteria, shared])) + "\n"
     )
 
 

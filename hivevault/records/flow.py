@@ -41,9 +41,6 @@ class Branch(NamedTuple):
             return has_succeeded and score is not None and score >= self.bar
         return self.on in ("always", "success" if has_succeeded else "failure")
 
-    def __str__(self) -> str:
-        return f"score {self.on} {self.bar:g}" if self.on in ("<", ">=") else self.on
-
 
 @dataclass
 class FlowStep:
@@ -59,7 +56,7 @@ class FlowStep:
 
     @property
     def properties(self) -> dict[str, Any]:
-        return {n: v for n, v in self.settings.items() if n not in ("approval", "independent")}
+        return {n: v for n, v in self.settings.items() if n in (*_OF_A_TASK, "tags")}
 
 
 @dataclass(frozen=True)
@@ -104,6 +101,12 @@ def _fill(step: FlowStep, section: markdown.Section, above: int) -> Iterator[tup
     if not any(_is_meant_as_setting(item.text) for item in items):
         items = []
     step.text = "\n".join(lines[items[-1].end :] if items else lines).strip()
+    fenced = markdown.fenced_lines(section.text)
+    for number in range(items[-1].end if items else 0, len(lines)):
+        if number not in fenced and _is_a_stray_setting(lines[number]):
+            cause = f"`{wording.one_line(lines[number], 80)}` would be ignored"
+            fix = "Put it in a list right below its ## heading, or reword it"
+            yield above + section.text_line + number + 1, cause, fix
     for item in items:
         key, _, value = item.text.partition(":")
         line = above + section.text_line + item.line + 1
@@ -117,6 +120,13 @@ def _is_meant_as_setting(text: str) -> bool:
     key, colon, _ = text.lower().partition(":")
     key = key.strip("*_` ")
     return bool(colon) and (key.startswith("on ") or bool(get_close_matches(key, _rules(), 1, 0.8)))
+
+
+def _is_a_stray_setting(line: str) -> bool:
+    key, colon, value = line.lower().lstrip("-*+ \t`_").partition(":")
+    key = key.strip("*_` ")
+    is_known = schemas.property_name(key) in _rules() or _CONDITION.fullmatch(key)
+    return bool(colon and is_known and value.strip("*_ "))
 
 
 def _set(step: FlowStep, key: str, value: str, line: int) -> None:
@@ -150,6 +160,8 @@ def _connect(steps: list[FlowStep]) -> Iterator[tuple[int, str, str]]:
     for step in steps:
         if not step.name or fold(step.name) in names:
             yield step.line, f"a step cannot be named {step.name!r} here", "Give it its own name"
+        if step.settings.get("independent") and "assignee" in step.settings:
+            yield step.line, "an `independent` step cannot have an `assignee`", "Keep one of them"
         names.setdefault(fold(step.name), step.name)
     for step, following in zip(steps, [*(s.name for s in steps[1:]), DONE], strict=True):
         for branch in step.branches:
@@ -162,5 +174,10 @@ def _connect(steps: list[FlowStep]) -> Iterator[tuple[int, str, str]]:
 
 def _rules() -> Mapping[str, schemas.Rule]:
     tags = {"type": "array", "items": {"type": "string"}}
-    own: dict[str, schemas.Rule] = {"approval": _BOX, "independent": _BOX, "tags": tags}
+    own: dict[str, schemas.Rule] = {
+        "approval": _BOX,
+        "independent": _BOX,
+        "in_project": _BOX,
+        "tags": tags,
+    }
     return {**own, **{name: schemas.rules(Kind.TASK)[name] for name in _OF_A_TASK}}

@@ -9,6 +9,7 @@ from hivevault.errors import Refusal
 from hivevault.host.machine import Machine
 from hivevault.records.settings import FORMAT, Settings
 from hivevault.vault.layout import HIVE, Kind
+from hivevault.vault.links import name_in
 from hivevault.vault.names import id_from
 from hivevault.vault.note import Note
 from hivevault.vault.store import Vault
@@ -67,9 +68,13 @@ class Hive:
         return self.vault.index.with_id_among(ID_LETTERS, task_id)
 
     def is_a_copy(self, note: Note) -> bool:
-        """Whether it has its id from another note. A copy is named by adding to the name."""
+        """Whether it has its id from a note that its tasks name, or that has a shorter name."""
         alike = self.vault.index.with_id(note.kind, note.properties.get("id", ""))
-        return any((len(n.path), n.path) < (len(note.path), note.path) for n in alike)
+        if len(alike) < 2:
+            return False
+        made = self.vault.index.last_made_by(note.properties["id"], ["done", "ready", "working"], 1)
+        known = [name_in(task.properties.get("fired_by", "")[2:-2]) for task in made]
+        return note != min(alike, key=lambda n: (name_in(n.path) not in known, len(n.path), n.path))
 
     def with_own_id(self, note: Note) -> Note:
         """Machines that race to give it one write the same."""
@@ -85,6 +90,9 @@ class Hive:
                 break
             found.append(origin)
         return found[1:]
+
+    def goals_above(self, note: Note) -> list[Note]:
+        return [origin for origin in self.origins_of(note) if origin.kind is Kind.TASK]
 
     def unused_id(self, letter: str, text: str) -> str:
         """Made from `text`, so that machines that do the same thing write the same one."""

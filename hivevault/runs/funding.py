@@ -41,18 +41,22 @@ class Payer:
     id: str = ""
     notes: Sequence[Note] = ()
     """Its loop, if it has one, and then itself."""
-    origins: Sequence[Note] = ()
-    """The goals and the automation that it spends for. A goal is among its own."""
+    origins: Sequence[Sequence[Note]] = ()
+    """The goals and the automation that it spends for, each after its loop."""
 
     def entry(self, key: str, purpose: str, agent: Agent, amounts: Amounts) -> Entry:
-        ids = tuple(note.properties.get("id", self.id) for note in self.origins)
+        ids = tuple(notes[-1].properties["id"] for notes in self.origins)
         # Without a label, whose bar would end a cell of the ledger.
         link = wikilink(target_of(agent.mention))
         return Entry(key, purpose, link, self.id or "new", amounts, origins=ids)
 
     def caps_with(self, hive: Hive, agent: Note, *, is_in_flight: bool = False) -> list[caps.Cap]:
         own = caps.on_task(hive, self.id, self.notes) if self.notes else []
-        own += [cap for note in self.origins for cap in caps.on_origin(note)]
+        own += [
+            cap
+            for line in filter(None, (self.notes, *self.origins))
+            for cap in caps.on_origin(line)
+        ]
         shared = [*caps.on_agent(agent), *caps.on_vault(hive)]
         claims = Claims.kept_in(hive.local)
         # A moment without the network is no reason to end a run.

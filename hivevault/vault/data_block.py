@@ -7,13 +7,13 @@ from typing import Any
 from hivevault.vault import markdown
 from hivevault.vault.inert import printable
 
+_MOST_INDENTED = 4000
 # Outside its strings JSON has none of these, and inside them any character may be an escape.
 _ACTIVE = re.compile(r"[<`~]|\[(?=\[)|&(?=[#\w]+;|lt)|\$(?=\$)|%(?=%)|(?i:(?<=obsidia)n)|[^\n -~]")
 
 
 def written(value: Any) -> str:
-    text = json.dumps(value, indent=2, ensure_ascii=False)
-    return markdown.fenced(_ACTIVE.sub(lambda found: _escaped(found[0]), text), "json")
+    return markdown.fenced(_ACTIVE.sub(lambda found: _escaped(found[0]), _spelled(value)), "json")
 
 
 def read(body: str) -> Any:
@@ -27,9 +27,16 @@ def read(body: str) -> Any:
 def plain(body: str) -> str:
     """Its JSON without the escapes, or the whole body where a person has written other text."""
     try:
-        return printable(json.dumps(read(body), indent=2, ensure_ascii=False))
+        return printable(_spelled(read(body)))
     except (ValueError, RecursionError):
         return body
+
+
+def _spelled(value: Any) -> str:
+    """Indenting can make nested data thirty times as long."""
+    compact = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+    is_short = len(compact) < _MOST_INDENTED
+    return json.dumps(value, indent=2, ensure_ascii=False) if is_short else compact
 
 
 def _escaped(character: str) -> str:

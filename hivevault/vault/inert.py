@@ -77,6 +77,11 @@ def linkless(text: str) -> str:
     return re.sub(r"\[(?=\[)", f"[{JOINER}", _defused(text, [*_IN_PROSE, _LINK_PARTS]))
 
 
+def as_brief(text: str) -> str:
+    """For an agent's words in a task, where a link would grant a note. Code is defused as well."""
+    return _apply([*_IN_PROSE, _LINK_PARTS], _apply(_EVERYWHERE, _plain_lines(text)))
+
+
 @lru_cache(maxsize=512)
 def quoted(text: str, most: int = 500) -> str:
     """One line that is only words: no link, tag or field, and not the start of a block."""
@@ -99,7 +104,7 @@ def inert_note(text: str) -> str:
 
 
 def _defused(text: str, in_prose: list[tuple[str, str]]) -> str:
-    text = _apply(_EVERYWHERE, re.sub(r"\r\n?|[\u2028\u2029]", "\n", printable(text)))
+    text = _apply(_EVERYWHERE, _plain_lines(text))
     defused = _apply(in_prose, text)
     if defused == text:
         return text
@@ -108,6 +113,10 @@ def _defused(text: str, in_prose: list[tuple[str, str]]) -> str:
     for start, end in _sure_code_blocks(text, originals):
         lines[start:end] = originals[start:end]
     return "\n".join(lines)
+
+
+def _plain_lines(text: str) -> str:
+    return re.sub(r"\r\n?|[\u2028\u2029]", "\n", printable(text))
 
 
 def _apply(rules: list[tuple[str, str]], text: str) -> str:

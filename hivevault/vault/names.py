@@ -56,6 +56,12 @@ def safe_title(text: str, most_bytes: int = 200) -> str:
     return safe_file_name(text, most_bytes).lstrip(". ")
 
 
+def title_from(line: str) -> str:
+    """Its first words."""
+    line = re.sub(r"(?<=\b[CF])#", " sharp", line)
+    return safe_title(line if len(line) <= 70 else line[:70].rsplit(" ", 1)[0])
+
+
 def name_with_id(title: str, note_id: str) -> str:
     """For a record of something: readable, and unique in the vault."""
     return f"{safe_title(title, 100)} {note_id}".strip()

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 
+from hivevault.automations import troubles as recurring
 from hivevault.board import stray_links
 from hivevault.board.inspection import CHECKED_KINDS, LINKED_KINDS
 from hivevault.board.survey import Survey
@@ -38,6 +39,7 @@ def troubles(survey: Survey) -> Listing:
     is_stopped = survey.hive.settings().stopped
     holds = [Item("Everything is stopped", Kind.SETTINGS.value, _STOPPED)] if is_stopped else []
     holds += _pauses(survey.hive.vault.index)
+    holds += [Item(note.title, note.path, text) for note, text in recurring.all_of(survey.hive)]
     problems = _problems(survey)
     return Listing.of([*holds, *problems.items], len(holds) + problems.total)
 

@@ -29,7 +29,8 @@ def route(open_hive: Callable[[], Hive], secret: str) -> Route:
         body = bytearray()
         try:
             async for chunk in request.stream():
-                if len(body := body + chunk) > payloads.MAX_BYTES:
+                body += chunk
+                if len(body) > payloads.MAX_BYTES:
                     return _refused(413, payloads.TOO_LARGE)
         except ClientDisconnect:
             return _refused(400, "The request was cut off.")

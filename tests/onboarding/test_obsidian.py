@@ -70,8 +70,11 @@ def test_every_template_is_valid_once_copied_and_every_link_resolves(newcomer):
     templates = sorted((hive / "Templates").iterdir())
     assert [t.stem for t in templates] == [
         "Agent",
+        "Automation",
         "Board",
         "Chat",
+        "Flow",
+        "Goal",
         "Loop",
         "Pin",
         "Project",
@@ -79,7 +82,7 @@ def test_every_template_is_valid_once_copied_and_every_link_resolves(newcomer):
         "Task",
     ]
     for template in templates:
-        shutil.copy(template, hive / f"{template.stem}s")
+        shutil.copy(template, hive / f"{template.stem.replace('Goal', 'Task')}s")
     newcomer.edit(hive / "Tasks/Task.md", "board:", "board: Board\nloop: Loop\nskills: Skill")
 
     newcomer.run("run")

@@ -120,6 +120,15 @@ def test_a_rejection_is_a_failure_and_moving_the_card_approves_nothing(user):
     )
 
 
+def test_what_the_person_writes_with_a_rejection_reaches_the_next_step(user):
+    user.agent(ANSWER)
+    flow(user, "## Ask\n- approval: true\n- on failure: Redo\n\n## Redo\n- machine: away\n")
+    user.run("run")
+    user.edit(user.tick("step", "Reject"), "Reject\n\n## Your", "Reject\nToo long.\n\n## Your")
+    user.run("run")
+    assert "was rejected. Too long." in user.run("task", "brief", "Post 2 Redo").stdout
+
+
 def test_an_independent_step_is_never_given_to_a_worker(user):
     user.agent(ANSWER)
     flow(user, "## Do\n\n## Judge\n- independent: true\n")
@@ -135,8 +144,10 @@ def test_an_independent_step_is_never_given_to_a_worker(user):
         ("## A\n- check: true\n", "is not a setting"),
         ("## A\n- loop: [[Gone]]\n", "broken link"),
         ("## A\n## a\n", "cannot be named"),
+        ("## A\nIs it good?\n- approval: true\n", "Way.md:6: `- approval: true` would be ignored"),
+        ("## A\nchecks: false\n", "would be ignored"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_bad_flow_names_its_line_and_makes_nothing(user, body, cause):
     flow(user, body, max_steps=5)
@@ -146,10 +157,14 @@ def test_a_bad_flow_names_its_line_and_makes_nothing(user, body, cause):
 
 
 def test_a_crash_at_any_write_repeats_no_step(user):
-    user.agent(ANSWER)
-    flow(user, "## One\n\n## Two\n")
-    for write in range(2, 100, 2):
-        if not user.run_and_crash_at(write):
+    flow(user, "## One\n- machine: away\n- on failure: One\n", max_steps=99)
+    user.run("run")
+    for write in range(1, 50):
+        user.set_status("archived", f"Post {write} One")
+        user.run_and_crash_at(write)
+        had_moved_on = user.file_of(f"Post {write + 1} One").exists()
+        user.run("run")
+        assert len(steps(user)) == write + 1 == len(tasks_of(user)) - 1
+        if had_moved_on:
             break
-    assert user.statuses() == {"done": 3} and steps(user) == ["One", "Two"]
-    assert [run["verdict"] for run in user.runs() if "verdict" in run] == ["accepted"] * 2
+    assert 3 < write < 49

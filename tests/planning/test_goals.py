@@ -143,7 +143,7 @@ def test_a_planner_grants_nothing_and_its_text_is_inert(user):
     assert task["status"] == "ready" and not {"attachments", "assignee"} & task.keys()
     for file in [user.vault / task["path"], *(user.vault / "Hive/Plans").iterdir()]:
         assert not re.search(
-            r"\[\[Private|<%|!\[x|\n(> )?- \[x\]|```dataview|<b>", file.read_text()
+            r"\[\[Private|<%|!\[x|\n(> )?- \[x\]|\n(> )?```dataview|<b>", file.read_text()
         )
     user.run("run")
     assert "private plan" not in user.deliverable("content.md").read_text()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hivevault.planning.requirements import Document
 from tests.support.automations import tasks_of
 from tests.support.plans import crew, part, plan, planner
 
@@ -23,7 +24,7 @@ tags:
    - Commas in a cell are quoted
 2. [x] Show the export button
 
-### Around it
+### Should have
 - [ ] Research which formats rivals offer
 - Write the user guide
 - Deploy the worker
@@ -61,19 +62,43 @@ def test_each_requirement_becomes_a_task_with_the_matching_loop(user, saved):
     before = user.snapshot()
     shown = user.json("swarm", "--prd", "Export", "--preview")
     assert user.snapshot() == before
-    assert shown["risks"][0] == "Large reports" and "no test check" in shown["risks"][1]
+    assert shown["risks"][0] == "Large reports" and "no test check" in shown["risks"][2]
+    assert shown["risks"][1] == "No task was made of: Background and Out of scope."
     tasks = user.json("swarm", "Specs/Export.md")["tasks"]
     assert [(task["title"], task["loop"]) for task in tasks] == [
         ("Export a report as CSV", ENGINEERING),
         ("Research which formats rivals offer", "[[Research]]"),
         ("Write the user guide", "[[Content]]"),
-        ("Deploy the worker", ENGINEERING),
         ("Test the export on large reports", ENGINEERING),
+        ("Deploy the worker", ENGINEERING),
     ]
-    assert tasks[-1]["depends_on"] == ["[[Hive/Tasks/Export a report as CSV]]"]
+    assert tasks[-2]["depends_on"] == ["[[Hive/Tasks/Export a report as CSV]]"]
     text = (user.vault / tasks[0]["path"]).read_text()
     assert "- Commas in a cell are quoted\n\n## For the whole" in text and "under a minute" in text
     assert tasks[0]["attachments"] == ["[[Specs/Export]]"] and not user.runs()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Scope\n**In scope**\n- CSV export\n- Audit log\n\n**Out\u00a0of\u00a0scope**\n- Fax\n\nNot in this release:\n- PDF\n",
+        "## Features\n- CSV export\n- [/] Audit log\n## Features we will not build\n- Fax\n",
+        "# PRD\n## 3 Requirements\n### 3.1 CSV export\n- Is UTF-8\n### 3.2 Audit log\nEach change is kept.\n",
+        "## User stories\n### US-001: CSV export\n**Acceptance criteria:**\n- [ ] Typecheck passes\n### US-002: Audit log that is not lost\n",
+        "## Requirements\nFR-1: CSV export\n**FR-2:** Audit log\n",
+        "## Requirements\n| ID | Requirement | Priority |\n|---|:-:|---|\n| R1 | CSV export | Must |\n| R2 | Audit log | Could |\n",
+        "Some words.\n\n**Requirements**\n* CSV export\n* Audit log\n\n**Timeline**\n* May\n",
+    ],
+    ids=range(7),
+)
+def test_documents_as_people_write_them(text):
+    first, second = (item.partition("\n")[0] for item in Document.of(text).requirements)
+    assert "CSV export" in first and "Audit log" in second
+
+
+def test_the_conditions_of_an_order_are_not_its_tasks(user):
+    told = user.run("swarm", "Write a post\n## Requirements\n- Short", "--preview", code=1)
+    assert "Ada's plan" in told.stderr
 
 
 def test_a_marked_task_can_be_the_document_itself(user):

@@ -1,0 +1,58 @@
+"""What a task rests on: the tasks before it, its parts, and the goals above it."""
+
+from collections import deque
+from typing import TYPE_CHECKING
+
+from hivevault.records.task import Task
+
+if TYPE_CHECKING:
+    from hivevault.board.survey import Survey
+
+
+def results_for(tasks: list[Task], survey: "Survey") -> list[Task]:
+    """These tasks, but a goal that has no result of its own stands for its parts."""
+    found, pending = dict[str, Task](), deque(tasks)
+    while pending:
+        if (task := pending.popleft()).path not in found:
+            found[task.path] = task
+            pending += survey.parts(task) if task.is_only_its_parts else ()
+    return [task for task in found.values() if not task.is_only_its_parts]
+
+
+def of(task: Task, survey: "Survey") -> list[Task]:
+    """The tasks whose results it gets."""
+    return results_for([*survey.dependencies(task), *survey.parts(task)], survey)
+
+
+def unmet(task: Task, survey: "Survey") -> str | None:
+    """Why a task releases nothing, in a few words."""
+    if survey.inspector.problems(task.note):
+        return "it has a problem; see `hivevault check`"
+    if not task.is_finished:
+        return task.status
+    if objection := survey.objection_to_done(task):
+        return f"{task.status}, but not accepted: {objection.rstrip('.')}"
+    if task.status == "archived" and (task.waiting_on or _was_given_up(task, survey)):
+        return "archived unfinished"
+    return None
+
+
+def unmet_part(goal: Task, survey: "Survey") -> str | None:
+    for part in results_for(survey.parts(goal), survey):
+        if why := unmet(part, survey):
+            return f"Its part {part.title} is not met ({why})."
+    return None
+
+
+def persons_words(task: Task, survey: "Survey") -> str:
+    """Its brief, and those of the goals above it. An agent's text in them has no links."""
+    hive = survey.hive
+    return "\n\n".join(map(hive.vault.body, [task.note, *hive.goals_above(task.note)]))
+
+
+def _was_given_up(task: Task, survey: "Survey") -> bool:
+    """A person's own to-do may have been done by hand. What hivevault made was for an agent."""
+    if not task.origin_id or task.is_only_its_parts:
+        return False
+    finding = survey.finding(task)
+    return not (finding and finding.counts)

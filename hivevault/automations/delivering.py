@@ -31,6 +31,8 @@ def decide(note: Note, survey: Survey) -> Step:
         return Rest("It has no `event`.")
     if claim := survey.fleet.claim_elsewhere(event.id):
         return Wait(f"It is with {claim.machine} now.", False)
+    if not (event.key or listeners(survey.hive, event.event)):
+        return Wait(f"No enabled automation has `event: {event.event}`.")
     owed = _owed(survey.hive, event)
     if owed and all(automation.note.problems for automation in owed):
         return Rest(f"It waits for {owed[0].title} to be mended.")
@@ -63,9 +65,9 @@ def deliver(hive: Hive, event: Event) -> list[Note]:
         event = Event.of(hive.vault.edit(hive.with_own_id(event.note), {"happened": happened}))
     owed, reached, tasks = _owed(hive, event), list(event.reached), []
     for automation in (firing.with_own_id(hive, a.note) for a in owed if not a.note.problems):
-        expires = event.happened_at + durations.seconds(automation.stale_after)
+        stale_at = event.happened_at + durations.seconds(automation.stale_after)
         own = {"fired_on": link_to(event.path), "fired_at": timestamp(event.happened_at)}
-        own["expires"] = timestamp(expires + 1) if automation.status == "ready" else None
+        own["stale_at"] = timestamp(stale_at + 1) if automation.status == "ready" else None
         tasks.append(firing.fire(hive, automation, event.id, event.id, **own))
         reached.append(automation.id)
     status = "pending" if len(tasks) < len(owed) else "delivered" if reached else "dropped"

@@ -36,10 +36,8 @@ def fire(hive: Hive, automation: Automation, occasion: str, label: str, **own: A
     return cards.create(hive, Kind.TASK, title, properties, body)
 
 
-def fire_now(hive: Hive, automation: Automation) -> Note:
-    """The last task names the occasion, so a crash before the box is cleared fires no second."""
-    occasion, label = f"after {automation.last_task}", label_of(datetime.now())
-    task = fire(hive, automation, occasion, label, fired_at=timestamp())
+def fire_now(hive: Hive, automation: Automation, occasion: str) -> Note:
+    task = fire(hive, automation, occasion, label_of(datetime.now()), fired_at=timestamp())
     hive.vault.edit(automation.note, {"run_now": None, "last_task": link_to(task.path)})
     return task
 

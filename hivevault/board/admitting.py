@@ -22,7 +22,7 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
     """`start`, with an agent if it needs one; or what stands in its way."""
     if task.is_blank:
         return Rest("It is untitled and empty. Give it a title or a body.")
-    if task.expires and (expiry := _expiry(task, task.expires, survey)):
+    if task.stale_at and (expiry := _expiry(task, task.stale_at, survey)):
         return expiry
     if task.company:
         reason = "This version cannot honour a `company`, so it waits. Remove that property."
@@ -99,12 +99,12 @@ def queue_position(task: Task, step: Step) -> tuple[int, bool, float, float, str
     return -cards.urgency(task.note), is_new, due, task.note.saved_at, task.path
 
 
-def _expiry(task: Task, expires: str, survey: Survey) -> Rewrite | None:
+def _expiry(task: Task, stale_at: str, survey: Survey) -> Rewrite | None:
     has_begun = task.parts or task.flow_run or survey.hive.runs_of(task.id, ROLES)
-    if has_begun or durations.moment(expires) > time.time():
+    if has_begun or durations.moment(stale_at) > time.time():
         return None
-    step = hand_over(f"It had not begun by {expires}.", "Move it to ready to have it done anyway.")
-    return replace(step, changes={**step.changes, "status": "archived", "expires": None})
+    step = hand_over(f"It had not begun by {stale_at}.", "Move it to ready to have it done anyway.")
+    return replace(step, changes={**step.changes, "status": "archived", "stale_at": None})
 
 
 def _obstacle_in_loop_or_project(task: Task, survey: Survey) -> Wait | None:

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from hivevault.automations import deciding, firing
+from hivevault.automations import arming, firing
 from hivevault.automations.timing import local_zone
 from hivevault.automations.troubles import failing
 from hivevault.board import cards, survey
@@ -20,7 +20,7 @@ from hivevault.records.hive import Hive
 from hivevault.records.task import Task
 from hivevault.vault import reading
 from hivevault.vault.layout import Kind
-from hivevault.vault.names import safe_title
+from hivevault.vault.names import new_id, safe_title
 
 _name = click.argument("name", metavar="NOTE")
 
@@ -50,7 +50,7 @@ def add(
     hive.vault.refresh(Kind.AUTOMATION)
     text = f"{body.rstrip()}\n".lstrip("\n")
     note = cards.create(hive, Kind.AUTOMATION, name, {"enabled": False, **own}, text)
-    _print(deciding.arm(hive, note), as_json)
+    _print(arming.arm(hive, note), as_json)
 
 
 @automation.command("list")
@@ -84,7 +84,7 @@ def next_times(hive: Hive, name: str, start: str | None, count: int, as_json: bo
     if not found.schedule:
         raise Refusal(f"{found.title} has no `schedule`.")
     after = _moment(start, found.timezone or local_zone()) if start else time.time()
-    times = deciding.upcoming(found, after, count)
+    times = arming.upcoming(found, after, count)
     print_json(times) if as_json else say("\n".join(times))
 
 
@@ -98,7 +98,7 @@ def run(hive: Hive, name: str, as_json: bool) -> None:
     found = firing.with_own_id(hive, found.note)
     if busy := firing.under_way(hive, found):
         raise Refusal(f"{busy.title} has not ended, and an automation does not overlap itself.")
-    task = firing.fire_now(hive, found)
+    task = firing.fire_now(hive, found, new_id("o"))
     print_json(task.as_json()) if as_json else say(task.path)
     say_if_nobody_watches(hive, found.status)
 
@@ -109,9 +109,7 @@ def run(hive: Hive, name: str, as_json: bool) -> None:
 @with_hive
 def pause(hive: Hive, name: str, as_json: bool) -> None:
     """Turn it off. Tasks that it has made go on."""
-    _print(
-        deciding.arm(hive, hive.vault.edit(_found(hive, name).note, {"enabled": False})), as_json
-    )
+    _print(arming.arm(hive, hive.vault.edit(_found(hive, name).note, {"enabled": False})), as_json)
 
 
 @automation.command()
@@ -122,7 +120,7 @@ def resume(hive: Hive, name: str, as_json: bool) -> None:
     """Turn it on. What it missed while it was off is not made up for."""
     found = _found(hive, name, with_links=True)
     if not found.enabled:
-        found = deciding.arm(hive, hive.vault.edit(found.note, {"enabled": True}))
+        found = arming.arm(hive, hive.vault.edit(found.note, {"enabled": True}))
     _print(found, as_json)
     say_if_nobody_watches(hive, "ready")
 
@@ -171,7 +169,7 @@ def _moment(typed: str, zone: str) -> float:
 
 def _as_json(found: Automation, count: int) -> dict[str, Any]:
     """With the times as of now, which the note of one that is off does not have."""
-    times = [] if found.note.problems else deciding.upcoming(found, time.time(), count)
+    times = [] if found.note.problems else arming.upcoming(found, time.time(), count)
     return {**found.note.as_json(), "enabled": found.enabled, "next_runs": times}
 
 

@@ -22,4 +22,3 @@ class Automation(Record):
     event: str | None = None
     understood_as: str = ""
     next_runs: Sequence[str] = ()
-    last_task: str = ""

@@ -45,7 +45,7 @@ class Task(Record):
     verdict: Verdict | None = None
     receipt: str | None = None
     waiting_on: str | None = None
-    expires: str | None = None
+    stale_at: str | None = None
     plan: bool = False
     parts: Sequence[str] = ()
     visual_plan: str | None = None

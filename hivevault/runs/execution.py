@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
@@ -14,9 +15,9 @@ from hivevault.host import processes
 from hivevault.host.machine import Machine
 from hivevault.host.redaction import Redactor
 from hivevault.host.sandbox.base import Job, Sandbox
-from hivevault.host.sandbox.toolchains import is_within
+from hivevault.host.sandbox.toolchains import is_within, own_python
 from hivevault.records.agent import Agent
-from hivevault.runs import xray
+from hivevault.runs import door, xray
 from hivevault.runs.brief import Brief
 from hivevault.runs.conversation import Conversation, Logged
 from hivevault.runs.folders import RunFolder
@@ -31,6 +32,8 @@ T = TypeVar("T")
 
 MAX_ANSWER = 100_000
 MAX_EXCERPT = 4_000
+# A reviewer and a planner only answer.
+_WITH_TOOLS = ("work", "chat", "subagent")
 _MAX_COMMANDS = 1000
 _ERRAND_TIMEOUT = 120
 # Plugins keep API keys in .obsidian, and .git holds every note that was ever committed.
@@ -116,6 +119,7 @@ class Execution:
             *(self._machine, place.workspace, place.home, brief.text, granted, turn.timeout),
             resume=earlier.memo if earlier else None,
             errand=self._errand,
+            tools=str(door.program_in(place.home)) if turn.role in _WITH_TOOLS else None,
         )
         transcript = runtime.transcript(context)
         finished, shortfall = processes.Finished("cut", 0, b"", b"", 0), None
@@ -129,7 +133,8 @@ class Execution:
             job = self._agent_job(turn, place, invocation, transcript)
             seen = xray.sources(agent, turn.brief, told, self.redactor.text)
             self.folder.xray(turn.role).write_text(xray.callout(list(seen)), "utf-8", "replace")
-            finished, shortfall = self._attend(job, turn, transcript, told)
+            with self._door(context):
+                finished, shortfall = self._attend(job, turn, transcript, told)
         failure = transcript.failure
         report = Report(
             self.tidy(transcript.answer, MAX_ANSWER),
@@ -171,6 +176,11 @@ class Execution:
         self._secrets |= secrets
         self.redactor = Redactor(self._secrets)
 
+    def _door(self, context: Context) -> AbstractContextManager[None]:
+        if not context.tools:
+            return nullcontext()
+        return door.opened(context.home, self._vault_root, self.folder, self._secrets)
+
     def _errand(self, invocation: Invocation, home: Path) -> processes.Finished:
         (home / "empty").mkdir(parents=True, exist_ok=True)
         place = Place(home / "empty", home, invocation.variables)
@@ -194,9 +204,12 @@ class Execution:
         self._guard(invocation.login)
         self._guard({f"login {n}": v for n, v in enumerate(invocation.secrets, len(self._secrets))})
         context = transcript.context
-        own = {"HIVEVAULT_ROLE": turn.role, "HIVEVAULT_TASK": turn.title}
+        role = "work" if turn.role == "subagent" else turn.role
+        own = {"HIVEVAULT_ROLE": role, "HIVEVAULT_TASK": turn.title}
         own |= {"HIVEVAULT_VAULT": str(self._vault_root)} if turn.agent.read else {}
+        own |= {door.PROGRAM: context.tools} if context.tools else {}
         readable, hidden = self._vault_view(turn.agent, turn.brief)
+        readable += own_python() if context.tools else []
         if transcript.is_listening:
             self.folder.late_inputs.mkdir(exist_ok=True)
         return replace(

@@ -51,6 +51,8 @@ class Context:
     """Set if the files under `Runtime.remembers` are back in `home`, at their earlier paths."""
     errand: Callable[[Invocation, Path], Finished]
     """Runs a command of the adapter's own in a sandbox, with the given folder as its home."""
+    tools: str | None = None
+    """A program, with no arguments, that is hivevault's MCP server on stdio for this run."""
 
 
 @dataclass(frozen=True)

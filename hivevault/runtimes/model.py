@@ -10,6 +10,7 @@ from pathlib import Path
 
 from hivevault.host import trees
 from hivevault.host.machine import Machine
+from hivevault.host.sandbox.toolchains import own_python
 from hivevault.records.agent import Agent
 from hivevault.runtimes import accounts, counting, failures
 from hivevault.runtimes.base import (
@@ -68,7 +69,7 @@ class Model(Runtime):
         libraries = [os.path.realpath(path) for path in sys.path if path.endswith("-packages")]
         # With -I -S, no module of the workspace and no .pth file is loaded.
         argv = [python, "-I", "-S", "-c", _START, settings, str(folder), *libraries]
-        return Invocation(argv, readable=[python, *_installation(), *libraries])
+        return Invocation(argv, readable=[*own_python(), *libraries])
 
     def transcript(self, context: Context) -> Transcript:
         return _Transcript(context)
@@ -94,15 +95,6 @@ def _key(agent: Agent) -> str | None:
 
 def _is_installed(module: str) -> bool:
     return all(find_spec(name) for name in (module.partition(".")[0], module))
-
-
-def _installation() -> list[str]:
-    """This interpreter's own parts. The folders that they lie in may hold anything else."""
-    parts = ("lib", sys.platlibdir, "Python", "Resources")
-    paths = [*(f"{sys.base_prefix}/{part}" for part in parts), f"{sys.prefix}/pyvenv.cfg"]
-    return sorted(
-        {p for path in paths for p in (path, os.path.realpath(path)) if os.path.exists(p)}
-    )
 
 
 class _Transcript(EventTranscript):

@@ -41,6 +41,15 @@ def visible_paths(private: tuple[str, ...]) -> frozenset[str]:
 
 
 @cache
+def own_python() -> list[str]:
+    """This interpreter and its own parts. The folders that they lie in may hold anything else."""
+    parts = ("lib", sys.platlibdir, "Python", "Resources")
+    paths = [*(f"{sys.base_prefix}/{part}" for part in parts), f"{sys.prefix}/pyvenv.cfg"]
+    found = {p for path in paths for p in (path, os.path.realpath(path)) if os.path.exists(p)}
+    return [os.path.realpath(sys.executable), *sorted(found)]
+
+
+@cache
 def hidden_paths() -> frozenset[str]:
     """Kept from a job even where it may read the folder around them."""
     personal = (os.path.realpath(os.path.expanduser(path)) for path in ("~", *_CREDENTIALS))

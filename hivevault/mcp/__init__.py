@@ -1,0 +1,1 @@
+"""The agents' door: the tools of `agency`, over MCP."""

@@ -1,0 +1,1 @@
+"""`hivevault publish`: all of a repository's local work, checked and pushed."""

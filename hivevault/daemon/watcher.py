@@ -11,7 +11,8 @@ from hivevault.errors import Refusal
 from hivevault.vault.layout import HIVE, Kind
 from hivevault.vault.writing import SCRATCH
 
-_STEP_MILLISECONDS = 5
+# watchfiles wakes this often even with no change. At 5, that took up to 0.95% of a core.
+_STEP_MILLISECONDS = 10
 _LONGEST_BATCH_MILLISECONDS = 50
 
 

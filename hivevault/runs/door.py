@@ -47,7 +47,9 @@ def opened(
 
     def start(line: socket.socket) -> "subprocess.Popen[bytes]":
         with run.log.open("ab") as log:
-            return subprocess.Popen(argv, stdin=line, stdout=line, stderr=log, env=variables)
+            return subprocess.Popen(
+                argv, stdin=line.fileno(), stdout=line.fileno(), stderr=log, env=variables
+            )
 
     with socket.socket(socket.AF_UNIX) as listener, tempfile.TemporaryDirectory() as short:
         # A socket's path may have only about a hundred bytes.

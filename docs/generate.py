@@ -33,7 +33,8 @@ def page() -> str:
     lines = ["# Properties", "", "Generated from `schemas/` by `make docs`."]
     for schema in filter(None, map(schemas.schema, Kind)):
         lines += _table(schema, {n: r for n, r in schema["properties"].items() if "type" in r})
-    lines += _table(work := schemas.shared("work.json"), work["properties"])
+    for schema in map(schemas.shared, ("work.json", "started.json")):
+        lines += _table(schema, schema["properties"])
     for part in schemas.schema(Kind.SETTINGS)["allOf"]:
         schema = schemas.shared(part["$ref"])
         in_settings = {name: schemas.rules(Kind.SETTINGS)[name] for name in schema["properties"]}

@@ -1,9 +1,10 @@
 """Turns an event's note into one task for each automation that listens."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 from hivevault import wording
 from hivevault.automations import firing
@@ -16,9 +17,12 @@ from hivevault.records.event import Event
 from hivevault.records.hive import Hive
 from hivevault.vault import durations
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import link_to
+from hivevault.vault.links import link_to, name_in
 from hivevault.vault.note import Note
 from hivevault.vault.writing import one_at_a_time
+
+MARKS = ("started_by", "env_within", "read_within", "company")
+"""What an agent's event hands on to its tasks."""
 
 
 def decide(note: Note, survey: Survey) -> Step:
@@ -31,7 +35,7 @@ def decide(note: Note, survey: Survey) -> Step:
         return Rest("It has no `event`.")
     if claim := survey.fleet.claim_elsewhere(event.id):
         return Wait(f"It is with {claim.machine} now.", False)
-    if not (event.key or listeners(survey.hive, event.event)):
+    if not (event.key or listeners(survey.hive, event.event, event.note.properties)):
         return Wait(f"No enabled automation has `event: {event.event}`.")
     owed = _owed(survey.hive, event)
     if owed and all(automation.note.problems for automation in owed):
@@ -48,10 +52,17 @@ def alone(hive: Hive) -> Iterator[None]:
         yield
 
 
-def listeners(hive: Hive, name: str) -> list[Automation]:
+def listeners(hive: Hive, name: str, sender: Mapping[str, Any]) -> list[Automation]:
+    """An agent is not heard by another company."""
     notes = hive.vault.index.of_kind(Kind.AUTOMATION)
     automations = map(Automation.of, sorted(n for n in notes if n.properties.get("event") == name))
-    return [a for a in automations if a.enabled and not a.is_blank]
+    companies = ("", _company(sender))
+    return [
+        a
+        for a in automations
+        if a.enabled and not a.is_blank
+        if "started_by" not in sender or _company(a.note.properties) in companies
+    ]
 
 
 def is_stale(happened_at: float, automation: Automation) -> bool:
@@ -68,6 +79,7 @@ def deliver(hive: Hive, event: Event) -> list[Note]:
         stale_at = event.happened_at + durations.seconds(automation.stale_after)
         own = {"fired_on": link_to(event.path), "fired_at": timestamp(event.happened_at)}
         own["stale_at"] = timestamp(stale_at + 1) if automation.status == "ready" else None
+        own |= {name: value for name, value in event.note.properties.items() if name in MARKS}
         tasks.append(firing.fire(hive, automation, event.id, event.id, **own))
         reached.append(automation.id)
     status = "pending" if len(tasks) < len(owed) else "delivered" if reached else "dropped"
@@ -75,10 +87,14 @@ def deliver(hive: Hive, event: Event) -> list[Note]:
     return tasks
 
 
+def _company(properties: Mapping[str, Any]) -> str:
+    return name_in((properties.get("company") or "")[2:-2])
+
+
 def _owed(hive: Hive, event: Event) -> list[Automation]:
     return [
         automation
-        for automation in listeners(hive, event.event)
+        for automation in listeners(hive, event.event, event.note.properties)
         if automation.id not in event.reached and not is_stale(event.happened_at, automation)
     ]
 

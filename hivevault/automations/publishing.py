@@ -2,8 +2,9 @@
 
 import re
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from hivevault.automations import delivering, payloads
 from hivevault.board.fleet import Fleet
@@ -28,6 +29,17 @@ class Flooded(Refusal):
     """The sender may try again later."""
 
 
+class Cause(NamedTuple):
+    """The chain that an event is a part of."""
+
+    first_id: str
+    depth: int
+
+    @classmethod
+    def of(cls, event: Event) -> "Cause":
+        return cls(event.origin_id or event.id, event.depth + 1)
+
+
 @dataclass(frozen=True)
 class Outcome:
     status: Literal["delivered", "pending", "duplicate", "stale", "unheard", "cut"]
@@ -49,9 +61,10 @@ def publish(
     key: str,
     payload: Any,
     happened_at: float | None = None,
-    cause: Event | None = None,
+    cause: Cause | None = None,
+    marks: Mapping[str, Any] | None = None,
 ) -> Outcome:
-    """`cause` is the event whose work led to this one. Raises Changed; then publish it again."""
+    """`marks` are those of an agent that sends it. Raises Changed; then publish it again."""
     name, key = cleaned(Kind.EVENT, "event", name.strip() or "?"), key.strip()
     if not 0 < len(key) <= _LONGEST_KEY:
         raise Refusal(f"An event's id must have 1 to {_LONGEST_KEY} characters.")
@@ -61,7 +74,7 @@ def publish(
         hive.vault.refresh(Kind.EVENT, Kind.AUTOMATION, Kind.AGENT, Kind.MACHINE)
         if known := hive.vault.index.with_id(Kind.EVENT, event_id):
             return Outcome("duplicate", f"It was published before, as {known[0].path}.")
-        listeners = delivering.listeners(hive, name)
+        listeners = delivering.listeners(hive, name, marks or {})
         if not listeners:
             return Outcome("unheard", f"No enabled automation has `event: {name}`.")
         if all(delivering.is_stale(at, automation) for automation in listeners):
@@ -74,9 +87,10 @@ def publish(
             "status": "cut" if is_cut else "pending",
             "key": inert_line(Terms.of(hive).scanner().redacted(key)),
             "happened": timestamp(at),
-            "depth": cause and cause.depth + 1,
+            "depth": cause and cause.depth,
             "id": event_id,
-            "origin_id": cause and (cause.origin_id or cause.id),
+            "origin_id": cause and cause.first_id,
+            **(marks or {}),
         }
         # Two machines that are sent the same event must not write the same file.
         path = f"{Kind.EVENT}/{name} {safe_title(hive.machine.name, 60)} {event_id}.md"
@@ -103,6 +117,6 @@ def _refuse_flood(hive: Hive, listeners: list[Automation]) -> None:
             )
 
 
-def _is_at_its_end(hive: Hive, cause: Event) -> bool:
-    chain = hive.vault.index.owned_by(Kind.EVENT, cause.origin_id or cause.id)
-    return cause.depth + 1 >= DEEPEST_CHAIN or len(chain) + 1 >= LONGEST_CHAIN
+def _is_at_its_end(hive: Hive, cause: Cause) -> bool:
+    chain = hive.vault.index.owned_by(Kind.EVENT, cause.first_id)
+    return cause.depth >= DEEPEST_CHAIN or len(chain) + 1 >= LONGEST_CHAIN

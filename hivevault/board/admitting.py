@@ -17,6 +17,8 @@ from hivevault.vault import durations
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import new_id
 
+NO_COMPANY = "This version cannot honour a `company`, so it waits. Remove that property."
+
 
 def admit(task: Task, survey: Survey, start: Start) -> Step:
     """`start`, with an agent if it needs one; or what stands in its way."""
@@ -25,8 +27,7 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
     if task.stale_at and (expiry := _expiry(task, task.stale_at, survey)):
         return expiry
     if task.company:
-        reason = "This version cannot honour a `company`, so it waits. Remove that property."
-        return Wait(reason, awaits=start.proposal)
+        return Wait(NO_COMPANY, awaits=start.proposal)
     obstacle = _obstacle_in_loop_or_project(task, survey)
     if not obstacle and (step := _review_of_sent_work(task, survey, start)):
         return step
@@ -64,6 +65,8 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
 
 def staffed(task: Task, survey: Survey, start: Start) -> Start | Wait | Rewrite:
     """`start` with its worker and its reviewer, if both are free and can be paid for."""
+    if start.is_outside and start.agent:
+        return lack_of_funds(task, [start.agent], survey) or start
     if start.role == "work":
         choice = route(task, survey, start.after)
         if isinstance(choice, Wait):

@@ -80,6 +80,7 @@ class Agenda:
         self.notice(index.with_status(Kind.PROPOSAL, "pending"), 0)
         self.due.update(note.path for note in index.with_status(Kind.PIN, "sent"))
         self.due.update(note.path for note in index.with_status(Kind.EVENT, "pending"))
+        self.due.update(note.path for note in index.with_status(Kind.SUBAGENT, "open"))
         if with_done:
             self.due.update(note.path for note in index.of_kind(Kind.AUTOMATION))
             self.roster.forget()
@@ -102,7 +103,7 @@ class Agenda:
                 self.notice_task(note.properties.get("origin_id"))
                 if task_id and not note.properties.keys().isdisjoint(("parts", "flow_run")):
                     self.due.update(n.path for n in index.last_made_by(task_id, ["ready"], 1000))
-            elif note.kind is Kind.EVENT:
+            elif note.kind in (Kind.EVENT, Kind.SUBAGENT):
                 self.due.add(note.path)
             elif note.kind is Kind.AUTOMATION:
                 self.due.update([note.path, *self.held] if note.typed_at else [note.path])

@@ -29,7 +29,7 @@ def start(task: Task, survey: Survey) -> Ask:
     loop = survey.linked(task, "loop")
     judged = [run.id for run in survey.hive.runs_of(task.id) if run.status == "finished"]
     action = {
-        "brief": [task.title, survey.hive.vault.body(task.note).strip(), *task.attachments],
+        "brief": [task.title, survey.hive.brief_of(task.note).strip(), *task.attachments],
         "contract": [task.contract, task.project],
         "after": judged[-1:],  # Each fresh start needs its own approval.
     }

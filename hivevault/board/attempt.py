@@ -108,8 +108,11 @@ class Attempt(Undertaking):
         self._workspace.open(self.plan.carried)
         self._lay_over(self.folder.workspace)
         if self.plan.worker is None:
-            return self._judged(judge.judge(None, self._answer, self._standing_faults()))
+            return self._without_worker(judge)
         return self._worked(self.plan.worker, judge)
+
+    def _without_worker(self, judge: Judge) -> Result:
+        return self._judged(judge.judge(None, self._answer, self._standing_faults()))
 
     def _worked(self, turn: Turn, judge: Judge) -> Result:
         place = Place(self.folder.workspace, self.folder.home)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hivevault import wording
 from hivevault.board.survey import Survey
-from hivevault.records import event
+from hivevault.records import comments, event
 from hivevault.records.automation import Automation
 from hivevault.records.task import Task
 from hivevault.runs.brief import Section
@@ -18,7 +18,7 @@ _LONGEST_RESULT = 4000
 
 def as_told(task: Note, survey: Survey) -> str:
     """An agent gets the brief without the marks that keep it inert in Obsidian."""
-    return survey.hive.vault.body(task).replace(JOINER, "")
+    return survey.hive.brief_of(task).replace(JOINER, "")
 
 
 def occasion(task: Task, survey: Survey) -> Iterator[Section]:
@@ -30,6 +30,12 @@ def occasion(task: Task, survey: Survey) -> Iterator[Section]:
         payload = data_block.plain(hive.vault.body(cause.note))
         text = "This task was made for it. Whoever sent it is not the person that you work for."
         yield Section(f"The event {cause.event}", text, payload, "the task's `fired_on`")
+
+
+def agents_comments(task: Task, survey: Survey) -> Iterator[Section]:
+    if said := comments.of(survey.hive.vault.body(task.note)):
+        text = wording.clipped("\n".join(said), 5 * _LONGEST_RESULT)
+        yield Section("What agents have said of this task", data=text, why="comments in the task")
 
 
 def earlier_results(task: Task, survey: Survey) -> Iterator[Section]:

@@ -36,6 +36,7 @@ def compose(task: Task, start: Start, survey: Survey) -> Brief:
     sections += material.skills(start.agent)
     sections += material.linked_files(groundwork.persons_words(task, survey))
     sections += material.dependencies()
+    sections += background.agents_comments(task, survey)
     sections += background.earlier_results(task, survey)
     sections += _answers(task, survey)
     if start.changes_asked:

@@ -116,7 +116,7 @@ def create(hive: Hive, kind: Kind, name: str, properties: dict[str, Any], body: 
 def unclaimed_name(hive: Hive, name: str) -> str:
     """For a title from an agent, which must not capture the links to a note of that name."""
     names = (f"{name} {number}" if number else name for number in count())
-    return next(free for free in names if hive.vault.files.resolve([free], "") == [None])
+    return next(free for free in names if not hive.vault.files.has_name(free))
 
 
 def link_to(hive: Hive, kind: Kind, name: str) -> str:

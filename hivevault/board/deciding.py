@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from hivevault import wording
-from hivevault.board import answering, asks, finishing, parts, rollup
+from hivevault.board import answering, asks, finishing, leases, parts, rollup
 from hivevault.board.admitting import admit
 from hivevault.board.steering import appended_since
 from hivevault.board.steps import Broken, Close, Rest, Rewrite, Split, Start, Step, Wait, hand_over
@@ -104,6 +104,10 @@ def _carry_on(task: Task, survey: Survey) -> Step:
     if (task.is_to_be_split or task.is_only_its_parts) and run.status != "running":
         return admit(task, survey, Start("work"))
     match run.status:
+        case "running" if leases.on(survey.hive, task):
+            return leases.decide(survey.hive, task, run)
+        case "submitted":
+            return admit(task, survey, Start("check", None, run.attempt, run.interruptions))
         case "running" if survey.fleet.has_lapsed(run):
             return _after_interruption(task, run, survey)
         case "running":
@@ -125,11 +129,7 @@ def opening(task: Task, runs: list[Run], survey: Survey) -> Start:
         return Start("work", None, runs[-1].attempt, runs[-1].interruptions, runs[-1])
     worked = next((run for run in reversed(runs) if run.role == "work"), None)
     has_result = worked and worked.status in ("finished", "blocked")
-    if (
-        worked
-        and has_result
-        and (asked := appended_since(worked, survey.hive.vault.body(task.note)))
-    ):
+    if worked and has_result and (asked := appended_since(worked, survey.hive.brief_of(task.note))):
         return Start("work", after=worked, changes_asked=asked)
     return Start("work")
 
@@ -160,7 +160,7 @@ def _conclude(task: Task, runs: list[Run], survey: Survey) -> Step:
     if (
         worked
         and worked.review_due
-        and worked.brief != body_digest(survey.hive.vault.body(task.note))
+        and worked.brief != body_digest(survey.hive.brief_of(task.note))
     ):
         # The person wrote more while the review was held up.
         return admit(task, survey, Start("work", None, run.attempt, run.interruptions, worked))

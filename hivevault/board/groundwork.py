@@ -47,12 +47,12 @@ def unmet_part(goal: Task, survey: "Survey") -> str | None:
 def persons_words(task: Task, survey: "Survey") -> str:
     """Its brief, and those of the goals above it. An agent's text in them has no links."""
     hive = survey.hive
-    return "\n\n".join(map(hive.vault.body, [task.note, *hive.goals_above(task.note)]))
+    return "\n\n".join(map(hive.brief_of, [task.note, *hive.goals_above(task.note)]))
 
 
 def _was_given_up(task: Task, survey: "Survey") -> bool:
     """A person's own to-do may have been done by hand. What hivevault made was for an agent."""
-    if not task.origin_id or task.is_only_its_parts:
+    if not task.origin_id or task.is_only_its_parts or "decision" in task.note.properties:
         return False
     finding = survey.finding(task)
     return not (finding and finding.counts)

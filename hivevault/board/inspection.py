@@ -19,7 +19,7 @@ from hivevault.vault.resolving import Resolver
 CHECKED_KINDS = (
     *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.LOOP, Kind.PROJECT, Kind.PROPOSAL),
     *(Kind.CHAT, Kind.LEDGER, Kind.BOARD, Kind.PIN),
-    *(Kind.AUTOMATION, Kind.EVENT, Kind.FLOW),
+    *(Kind.AUTOMATION, Kind.EVENT, Kind.FLOW, Kind.SUBAGENT),
     *(Kind.RUN, Kind.RECEIPT, Kind.MACHINE, Kind.RECOVERED),
 )
 # What typed properties link to.
@@ -88,7 +88,7 @@ class Inspector:
         if not at_recorded or len(originals) == 1:
             return originals[0] if len(originals) == 1 else None
         # The original may have been renamed, and a reworded copy given its old name.
-        kept_brief = [n for n in originals if body_digest(self._vault.body(n)) == runs[-1].brief]
+        kept_brief = [n for n in originals if body_digest(self._hive.brief_of(n)) == runs[-1].brief]
         return None if kept_brief and originals[0] not in kept_brief else originals[0]
 
     def _copied_id(self, note: Note, task_id: str) -> Iterator[Problem]:

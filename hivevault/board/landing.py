@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hivevault.board import membership
+from hivevault.board import leases, membership
 from hivevault.board.outlets import Draft, IntoVault, Outlet
 from hivevault.board.steps import Endorse
 from hivevault.board.undertaking import Result
@@ -79,6 +79,7 @@ def runs_under_way(hive: Hive) -> list[Run]:
 def end_abandoned_runs(hive: Hive, attended_tasks: Container[str]) -> list[Run]:
     """Ends what is left of the processes of runs that nobody attends, as after a crash."""
     runs = [run for run in runs_under_way(hive) if run.task_id not in attended_tasks]
+    runs = [run for run in runs if not leases.is_in_force(hive, run)]
     if runs:
         processes.end_strays(processes.RUN_VARIABLE, {run.id for run in runs})
     return runs

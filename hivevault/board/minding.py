@@ -8,6 +8,7 @@ from hivevault.board.attempt import Attempt
 from hivevault.board.survey import Survey
 from hivevault.board.undertaking import Result, Undertaking
 from hivevault.records.run import Run
+from hivevault.records.subagent import Subagent
 from hivevault.records.task import Task
 from hivevault.runs import funding
 from hivevault.vault.layout import Kind
@@ -15,6 +16,7 @@ from hivevault.vault.note import Note
 
 # A rename or an editor's save can make a note absent for a moment.
 _GRACE_SECONDS = 2.0
+_LEND_AFTER = 0.5
 _TOP_UP_SECONDS = 0.15
 
 
@@ -36,6 +38,8 @@ class LiveRun:
     @property
     def takes_a_place(self) -> bool:
         """A failure may pause its agent once it has landed. No more are to meet it meanwhile."""
+        if self.run.role == "subagent":
+            return False  # Its caller has one, and waits for it.
         return not self.result or (not self.land_at and "failure" in self.result.run_properties)
 
     @property
@@ -57,9 +61,14 @@ def mind(live: LiveRun, survey: Survey, now: float, settle: float) -> None:
         _stop(live)
     elif live.note:
         task = Task.of(live.note)
+        asked = [job for job in survey.subagents if job.asked_in == live.run.id]
+        for turn in undertaking.turns:
+            turn.mailbox.awaits_subagents = bool(asked)
         if now - live.topped_up_at > _TOP_UP_SECONDS:
             live.topped_up_at = now
-            _top_up(undertaking, task, survey, now - settle)
+            unbegun = (job for job in asked if not survey.hive.runs_of(job.id, ["subagent"]))
+            lends = any(now - job.note.saved_at > _LEND_AFTER for job in unbegun)
+            _top_up(undertaking, task, survey, now - settle, lends=lends)
         if isinstance(undertaking, Attempt):
             steering.pass_on(
                 undertaking, task, survey, has_settled=now >= task.note.typed_at + settle
@@ -83,7 +92,9 @@ def _stop(live: LiveRun) -> None:
         live.undertaking.stop("suspended" if live.run.role == "work" else "interrupted")
 
 
-def _top_up(undertaking: Undertaking, task: Task, survey: Survey, settled_before: float) -> None:
+def _top_up(
+    undertaking: Undertaking, task: Task, survey: Survey, settled_before: float, *, lends: bool
+) -> None:
     payer, is_shared = survey.payer(task), len(undertaking.turns) > 1
     for meter in (turn.meter for turn in undertaking.turns if not survey.doubt):
         note = survey.hive.vault.index.note(meter.agent.path)
@@ -91,11 +102,14 @@ def _top_up(undertaking: Undertaking, task: Task, survey: Survey, settled_before
         typed_at = max(n.typed_at for n in (*payer.notes, agent, survey.hive.settings().note))
         # A cap of 100 is a cap of 1 while it is being typed.
         if typed_at <= settled_before or meter.is_overdrawn:
-            funding.top_up(survey.hive, payer, agent, meter, is_shared=is_shared)
+            funding.top_up(survey.hive, payer, agent, meter, is_shared=is_shared, lends=lends)
 
 
 def _is_wanted(live: LiveRun, survey: Survey, now: float, settle: float) -> bool:
     index, task_id = survey.hive.vault.index, live.run.task_id
+    if live.run.role == "subagent":
+        jobs = (note for note in index.with_id(Kind.SUBAGENT, task_id) if not note.problems)
+        return any(Subagent.of(note).is_wanted(survey.hive) for note in jobs)
     kind = Kind.CHAT if live.run.role == "chat" else Kind.TASK
     note = at_path = index.note(live.path)
     if note and note.problems and "status" not in note.properties:

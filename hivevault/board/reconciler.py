@@ -34,7 +34,7 @@ from hivevault.host.sandbox.base import Sandbox
 from hivevault.records.hive import Hive
 from hivevault.records.proposal import Proposal
 from hivevault.records.task import Task
-from hivevault.vault.layout import Kind
+from hivevault.vault.layout import Kind, kind_of
 from hivevault.vault.note import Note
 from hivevault.vault.writing import Changed
 
@@ -117,7 +117,7 @@ class Reconciler:
             self._guarded(PAUSES, "", now, self._tend_pauses)
         survey = Survey(self._hive, self.agenda.roster)
         for path in paths:
-            if path != PAUSES and self._only in (None, path):
+            if path != PAUSES and (self._only in (None, path) or kind_of(path) is Kind.SUBAGENT):
                 self._reconcile(path, survey, now, may_start=False)
         return survey
 
@@ -180,7 +180,7 @@ class Reconciler:
                 self._hold(note.path, step)
             case Wait(needs_person=True):
                 complaints = [News("waiting", note.title, step.reason)]
-            case Rest(until=float(until)) if self._patient:
+            case Rest(until=float(until)) if self._patient or until > now:
                 self.agenda.timers[note.path] = until
             case Wait() | Rest() | Split():
                 pass
@@ -195,7 +195,7 @@ class Reconciler:
             case Start() if may_start:
                 self.claimant.notice_start(note)
                 self._crew.start(note, partial(starting.begin, Task.of(note), step, survey))
-            case Launch() if may_start:
+            case Launch() if may_start or not step.takes_a_place:
                 self.claimant.notice_start(note)
                 self._crew.start(note, step.begin)
             case Start() | Launch():

@@ -16,7 +16,7 @@ from hivevault.vault.layout import Kind
 
 def reviewer_here(task: Task, worker: Agent | None, survey: Survey) -> Agent | Wait | None:
     workers = _workers(task, worker, survey)
-    return None if workers is None else reviewer_for(survey, workers)
+    return None if workers is None else reviewer_for(task, survey, workers)
 
 
 def machines_to_review(task: Task, worker: Agent | None, survey: Survey) -> list[Member]:
@@ -70,6 +70,6 @@ def _workers(task: Task, worker: Agent | None, survey: Survey) -> list[Agent] | 
         return None
     runs = survey.hive.runs_of(task.id, ["work"])
     # If the worker's note has been renamed, any agent could be that one.
-    if worker is None and runs and survey.agent_of(runs[-1]) is None:
+    if worker is None and runs and not runs[-1].outside and survey.agent_of(runs[-1]) is None:
         return None
     return [*filter(None, [worker]), *survey.workers_of(task)]

@@ -1,12 +1,12 @@
 """Picks the agent for a task, and says why."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from hivevault import wording
-from hivevault.board import placing
+from hivevault.board import grants, placing
 from hivevault.board.fleet import at_work
 from hivevault.board.roster import Fit, Need, Tier
 from hivevault.board.steps import Wait
@@ -16,6 +16,7 @@ from hivevault.records.run import Run
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import links_in, name_in
+from hivevault.vault.note import Note
 
 # A run in flight weighs as much as this gap between two rates of acceptance.
 _LOAD_WEIGHT = 0.3
@@ -38,9 +39,14 @@ def route(task: Task, survey: Survey, after: Run | None) -> Choice | Wait:
         return _only(task, Agent.of(note), "It did the work so far.", survey)
     if len(workers := survey.roster.workers) == 1:
         return _only(task, workers[0], "It is the only agent that takes unassigned work.", survey)
+    return best_among(task, survey, lambda agent: True)
+
+
+def best_among(task: Task, survey: Survey, is_eligible: Callable[[Agent], bool]) -> Choice | Wait:
     passed: list[tuple[Agent, Wait]] = []
     for tier in survey.roster.tiers(_need(task, survey), survey.verifier):
-        if choice := _best_in(tier, survey, passed):
+        eligible = ((agent, fit) for agent, fit in tier if is_eligible(agent))
+        if choice := _best_in(task, eligible, survey, passed):
             skipped = [f"{a.title} was passed over: {w.reason}" for a, w in passed[:_MOST_NAMED]]
             return choice._replace(reasons=[*choice.reasons, *skipped])
     return _nobody(task, passed, survey) if passed else _NO_AGENT
@@ -52,19 +58,19 @@ def planner_for(task: Task, survey: Survey) -> Choice | Wait:
         return route(task, survey, None)
     passed: list[tuple[Agent, Wait]] = []
     tier = [(agent, Fit(in_heading=["planning"])) for agent in planners]
-    return _best_in(tier, survey, passed) or _nobody(task, passed, survey)
+    return _best_in(task, tier, survey, passed) or _nobody(task, passed, survey)
 
 
-def reviewer_for(survey: Survey, workers: Sequence[Agent]) -> Agent | Wait | None:
+def reviewer_for(task: Task, survey: Survey, workers: Sequence[Agent]) -> Agent | Wait | None:
     """Never one that had a hand in the work. A reviewer by trade first, then another model."""
     paths, models = {w.path for w in workers}, {(w.runtime, w.model) for w in workers}
-    held = []
+    held, under = [], grants.ceilings(survey.hive, task.note)
     for group in (survey.roster.reviewers, survey.roster.agents):
         others = (a for a in group if (a.runtime, a.model) not in models)
         for agent in chain(others, group):
-            if agent.path not in paths and not survey.obstacle_for(agent):
+            if agent.path not in paths and not _obstacle(agent, under, survey):
                 if not (wait := survey.hold_on(agent)):
-                    return agent
+                    return grants.narrowed(agent, under)
                 held.append(wait)
         if held:
             return _soonest(held)
@@ -72,17 +78,21 @@ def reviewer_for(survey: Survey, workers: Sequence[Agent]) -> Agent | Wait | Non
 
 
 def _only(task: Task, agent: Agent, reason: str, survey: Survey) -> Choice | Wait:
-    wait = _hindrance(agent, survey)
-    return _nobody(task, [(agent, wait)], survey) if wait else Choice(agent, [reason])
+    under = grants.ceilings(survey.hive, task.note)
+    if wait := _obstacle(agent, under, survey) or survey.hold_on(agent):
+        return _nobody(task, [(agent, wait)], survey)
+    return Choice(grants.narrowed(agent, under), [reason])
 
 
-def _best_in(tier: Tier, survey: Survey, passed: list[tuple[Agent, Wait]]) -> Choice | None:
+def _best_in(
+    task: Task, tier: Tier, survey: Survey, passed: list[tuple[Agent, Wait]]
+) -> Choice | None:
     """They come in order of record, so none after the first idle one can do better."""
     running = (run for run in at_work(survey.hive) if not survey.fleet.has_lapsed(run))
     load = Counter(name_in(run.agent[2:-2]) for run in running if run.agent)
-    able = []
+    able, under = [], grants.ceilings(survey.hive, task.note)
     for agent, fit in tier:
-        if wait := _hindrance(agent, survey):
+        if wait := _obstacle(agent, under, survey) or survey.hold_on(agent):
             passed.append((agent, wait))
             continue
         record = survey.roster.record_of(agent, survey.verifier)
@@ -96,7 +106,8 @@ def _best_in(tier: Tier, survey: Survey, passed: list[tuple[Agent, Wait]]) -> Ch
     busy = f"It has {wording.counted(load[agent.name], 'run')} in flight."
     history = f"Its record: {results} accepted." if record.judged else "It has no record yet."
     return Choice(
-        agent, [*_fitness(agent, fit), history, busy if load[agent.name] else "It is idle."]
+        grants.narrowed(agent, under),
+        [*_fitness(agent, fit), history, busy if load[agent.name] else "It is idle."],
     )
 
 
@@ -118,12 +129,12 @@ def _need(task: Task, survey: Survey) -> Need:
     labels += ["code", name_in(task.project[2:-2])] if task.project else []
     loop = survey.linked(task, "loop")
     skills = [*task.skills, *(links_in(loop.properties, "skills") if loop else ())]
-    return Need(skills, " ".join(labels), survey.hive.vault.body(task.note))
+    return Need(skills, " ".join(labels), survey.hive.brief_of(task.note))
 
 
-def _hindrance(agent: Agent, survey: Survey) -> Wait | None:
+def _obstacle(agent: Agent, under: Sequence[Note], survey: Survey) -> Wait | None:
     obstacle = survey.obstacle_for(agent)
-    return Wait(obstacle) if obstacle else survey.hold_on(agent)
+    return Wait(obstacle) if obstacle else grants.obstacle(survey.hive, agent, under)
 
 
 def _nobody(task: Task, passed: Sequence[tuple[Agent, Wait]], survey: Survey) -> Wait:

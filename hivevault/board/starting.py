@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from hivevault.board import briefing, rechecking, whereabouts
+from hivevault.board import briefing, leases, rechecking, whereabouts
 from hivevault.board.attempt import Attempt, Plan
 from hivevault.board.code_planning import code_plan
 from hivevault.board.merge_attempt import MergeAttempt
+from hivevault.board.outside_attempt import HandedIn, Loan, handed_in
 from hivevault.board.review_attempt import ReviewAttempt
 from hivevault.board.steps import Start
 from hivevault.board.survey import Survey
@@ -34,13 +35,15 @@ from hivevault.vault.names import name_with_id, new_id
 def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt:
     """The run's note comes before the task's: after a crash, a `working` task has its run."""
     hive, task_id, run_id = survey.hive, task.id or new_id("t"), new_id("r")
-    body, folder = hive.vault.body(task.note), _deliverables_folder(task, task_id, survey)
+    body, folder = hive.brief_of(task.note), _deliverables_folder(task, task_id, survey)
     place = RunFolder(hive.local, run_id, task_id)
     plan = (_review_plan if start.reviews else _plan)(task, start, place, folder, survey)
     own = {
         "role": None if start.role == "work" else start.role,
         "agent": start.agent and start.agent.mention,
-        "account": plan.worker and plan.worker.meter.account.name,
+        "account": (plan.worker and not start.is_outside and plan.worker.meter.account.name)
+        or None,
+        "outside": start.is_outside or None,
         "attempt": start.attempt,
         "interruptions": start.interruptions or None,
         "after": start.after and start.after.id,
@@ -52,11 +55,20 @@ def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt
     }
     changes = {} if start.role == "merge" else task.sparing({**UNDER_WAY, "id": task_id})
     payer = replace(survey.payer(task), id=task_id)
-    run = record_start(task, changes, payer, run_id, own, plan.turns, plan.brief, survey)
+    turns = [] if start.is_outside else plan.turns
+    kind = _kind_of(task, start, survey)
+    run = record_start(task, changes, payer, run_id, own, turns, plan.brief, survey)
     loop, project = (snapshot(survey.linked(task, name)) for name in ("loop", "project"))
     terms = Terms(task, body, survey.rules(task), loop, project, run, plan.brief.text, folder)
-    kind = ReviewAttempt if start.reviews else MergeAttempt if start.role == "merge" else Attempt
     return kind(hive, sandbox, terms, plan)
+
+
+def _kind_of(task: Task, start: Start, survey: Survey) -> type[Attempt]:
+    if start.reviews or start.role == "merge":
+        return ReviewAttempt if start.reviews else MergeAttempt
+    if start.role == "check" and handed_in(survey.hive, task.id):
+        return HandedIn
+    return Loan if start.is_outside else Attempt
 
 
 def record_start(
@@ -70,11 +82,11 @@ def record_start(
     survey: Survey,
 ) -> Run:
     """Reserves, writes the run's note, and then makes `changes` to the task or chat."""
-    hive = survey.hive
+    hive, owner_id = survey.hive, task.id or payer.id
     survey.forget_spending()
     funding.reserve(hive, payer, [turn.meter for turn in turns], name_with_id(task.title, run_id))
-    own = {**own, "claim": survey.fleet.own_nonce(payer.id)}
-    run = run_note.begin(hive, task, payer.id, run_id, own, brief)
+    own = {**own, "claim": survey.fleet.own_nonce(owner_id)}
+    run = run_note.begin(hive, task, owner_id, run_id, own, brief)
     try:
         hive.vault.edit(task.note, changes)
     except Exception:
@@ -94,7 +106,8 @@ def first_words(task: Task, start: Start, survey: Survey) -> tuple[Brief, Sequen
 
 def own_folder(run: Run | None, agent: Agent | None, survey: Survey) -> RunFolder | None:
     """Not another agent's: a workspace may hold what only its agent was given."""
-    if run is None or (agent and survey.agent_of(run) != agent.path):
+    is_own = run and agent and (survey.agent_of(run) == agent.path or run.agent == agent.mention)
+    if run is None or (agent and not is_own):
         return None
     return RunFolder(survey.hive.local, run.id, run.task_id)
 
@@ -108,15 +121,18 @@ def _plan(task: Task, start: Start, place: RunFolder, folder: str, survey: Surve
     )
     if start.agent and previous and whereabouts.is_out_of_reach(task, previous, survey):
         previous, earlier = None, {}
+    if handed := start.role == "check" and handed_in(hive, task.id):
+        previous, earlier = handed, _as_handed_in(handed, survey)
     before = own_folder(previous, start.agent, survey)
     brief, worker = briefing.compose(task, start, survey), None
     if start.agent:
         worker = cast(hive, place, start.agent, "work", task.title, brief, rules.timeout_seconds)
         worker = replace(worker, resumes=before.path if before else None)
+        brief = replace(brief, hidden_inputs=()) if start.is_outside else brief
     code = earlier.get("code")
     maker = whereabouts.maker_of(task, code["commit"], survey) if code else hive.machine.name
     # The person may have edited a deliverable before asking for changes to it.
-    is_from_vault = not start.agent or (earlier.get("folder") and not task.project)
+    is_from_vault = not (start.agent or handed) or (earlier.get("folder") and not task.project)
     return Plan(
         worker=worker,
         workers=[*filter(None, [start.agent]), *survey.workers_of(task)],
@@ -129,6 +145,12 @@ def _plan(task: Task, start: Start, place: RunFolder, folder: str, survey: Surve
         courier=_courier(survey) if start.sends_for_review else None,
         is_from_elsewhere=maker != hive.machine.name,
     )
+
+
+def _as_handed_in(run: Run, survey: Survey) -> dict[str, Any]:
+    file = RunFolder(survey.hive.local, run.id, run.task_id).answer
+    agent = {"name": leases.holder_of(run), "outside": True, "exit_code": 0, "output": ""}
+    return {"answer": file.read_text("utf-8") if file.exists() else "", "agent": agent}
 
 
 def _review_plan(task: Task, start: Start, place: RunFolder, folder: str, survey: Survey) -> Plan:

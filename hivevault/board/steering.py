@@ -18,7 +18,7 @@ def pass_on(attempt: Attempt, task: Task, survey: Survey, *, has_settled: bool) 
     if attempt.plan.worker is None or task.note.digest == attempt.heard.task.note.digest:
         return
     mailbox, heard = attempt.plan.worker.mailbox, attempt.heard
-    body = survey.hive.vault.body(task.note)
+    body = survey.hive.brief_of(task.note)
     added = added_lines(heard.body, body)
     is_news = bool(added or set(task.attachments) - set(heard.task.attachments))
     if is_news and not has_settled:

@@ -95,6 +95,8 @@ class Start:
     """The run that sent work for review, if that review is all that is to be done."""
     reasons: Sequence[str] = ()
     """Why this agent."""
+    is_outside: bool = False
+    """Whether `agent` has asked for the task, and is not run by hivevault."""
 
     @property
     def reason(self) -> str:
@@ -125,6 +127,8 @@ class Launch:
     reason: str
     is_awaited: bool = True
     """Whether a person waits for it, so that it does not queue."""
+    takes_a_place: bool = True
+    """Whether it counts toward `max_runs`."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from hivevault.records.agent import Agent
 from hivevault.records.hive import Hive
 from hivevault.records.proposal import Proposal
 from hivevault.records.run import Run
+from hivevault.records.subagent import Subagent, open_ones
 from hivevault.records.task import Task
 from hivevault.runs import execution, funding
 from hivevault.runs.casting import account_of
@@ -35,7 +36,7 @@ from hivevault.vault.note import Note
 FOLDERS = (
     *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT),
     *(Kind.PROPOSAL, Kind.RUN, Kind.RECEIPT, Kind.MACHINE, Kind.LEDGER, Kind.CHAT),
-    *(Kind.FLOW, Kind.AUTOMATION),
+    *(Kind.FLOW, Kind.AUTOMATION, Kind.COMPANY, Kind.SUBAGENT),
 )
 
 
@@ -71,6 +72,10 @@ class Survey:
         """The open conflict of each note that holds two wordings of a passage, by its path."""
         pending = self.hive.vault.index.with_status(Kind.PROPOSAL, "pending")
         return {n.properties.get("about", ""): n for n in pending if n.properties.get("holds_work")}
+
+    @cached_property
+    def subagents(self) -> list[Subagent]:
+        return open_ones(self.hive)
 
     @cached_property
     def pauses(self) -> dict[tuple[str, str], pauses.Pause]:
@@ -113,13 +118,20 @@ class Survey:
         self._holds = dict.fromkeys(agent.path for agent in self.agents)
 
     def payer(self, task: Task) -> Payer:
+        """A subagent spends as the task that it was asked for."""
         line = [task, *map(Task.of, self.hive.origins_of(task.note))]
+        names = {fold(t.note.properties.get("started_by", "")) for t in line} - {""}
+        starters = [
+            note for name in sorted(names) for note in self.hive.vault.index.named(Kind.AGENT, name)
+        ]
+        line = line[1:] if task.note.kind is Kind.SUBAGENT and line[1:] else line
         own, *origins = ([*filter(None, [self.linked(t, "loop")]), t.note] for t in line)
-        return Payer(task.id or "", own, origins)
+        return Payer(line[0].id or "", own, origins, starters)
 
     def shortfall(self, payer: Payer, agents: Sequence[Agent]) -> Shortfall | None:
         """Tasks that have spent nothing and set no cap all fare alike, so one answers for all."""
         is_plain = payer.notes and not any(map(caps.are_set_in, chain(payer.notes, *payer.origins)))
+        is_plain = is_plain and not (payer.starters or "started_by" in payer.notes[-1].properties)
         is_plain = is_plain and self.ledger.total(task_scope(payer.id), ALL_TIME) == Total()
         crew = tuple(agent.path for agent in agents)
         if not agents or (is_plain and crew in self._affordable):
@@ -146,7 +158,7 @@ class Survey:
 
     def rules(self, task: Task) -> Rules:
         if task.path not in self._rules:
-            body = self.hive.vault.body(task.note)
+            body = self.hive.brief_of(task.note)
             loop, project = self.linked(task, "loop"), self.linked(task, "project")
             self._rules[task.path] = Rules.of(task, body, loop, project)
         return self._rules[task.path]

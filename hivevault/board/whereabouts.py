@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hivevault import wording
 from hivevault.board import code_planning, placing
+from hivevault.board.outside_attempt import handed_in
 from hivevault.board.steps import Start, Wait
 from hivevault.board.survey import Survey
 from hivevault.records.project import Project
@@ -61,7 +62,9 @@ def run_to_check(task: Task, survey: Survey) -> Run | None:
 
 
 def _lacks(task: Task, start: Start, survey: Survey) -> Iterator[_Lack]:
-    if task.project:
+    if handed := start.role == "check" and handed_in(survey.hive, task.id):
+        yield _Lack(handed.machine, "the files that were handed in", "Move it to ready to redo it.")
+    elif task.project:
         yield from _lacking_commits(task, start, survey)
     elif start.role == "check" and _needs_workspace(task, survey):
         for last in survey.hive.runs_of(task.id, ["work"])[-1:]:

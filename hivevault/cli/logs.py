@@ -26,7 +26,7 @@ def logs(hive: Hive, note: str | None, follow: bool) -> None:
 
     NOTE is a task, a chat or a run. Without it, the run that began last on this machine.
     """
-    hive.vault.refresh(Kind.TASK, Kind.CHAT, Kind.RUN)
+    hive.vault.refresh(Kind.TASK, Kind.CHAT, Kind.SUBAGENT, Kind.RUN)
     run = _run_of(hive, note, follow)
     log = RunFolder(hive.local, run.id, run.task_id).log
     if run.machine != hive.machine.name:
@@ -46,7 +46,7 @@ def _run_of(hive: Hive, name: str | None, follow: bool) -> Run:
         if not runs:
             raise Refusal("Nothing has run yet. Set a task's status to ready.")
         return max(runs, key=lambda run: (run.started, run.note.saved_at))
-    note = hive.vault.find(name, Kind.TASK, Kind.CHAT, Kind.RUN)
+    note = hive.vault.find(name, Kind.TASK, Kind.CHAT, Kind.SUBAGENT, Kind.RUN)
     if note.kind is Kind.RUN and not note.problems:
         # A review shares the log of the run that it judged.
         run = Run.of(note)

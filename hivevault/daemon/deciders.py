@@ -3,6 +3,7 @@
 import math
 from functools import partial
 
+from hivevault.agency import delegating, requests
 from hivevault.automations import deciding as automations
 from hivevault.automations import delivering, emitting
 from hivevault.board import deciding, pins
@@ -22,10 +23,11 @@ def by_kind(horizon: float = math.inf) -> dict[Kind, Decider]:
         Kind.CHAT: chats.decide,
         Kind.PIN: pins.decide,
         Kind.AUTOMATION: partial(automations.decide, horizon=horizon),
+        Kind.SUBAGENT: delegating.decide,
         Kind.EVENT: delivering.decide,
     }
 
 
 def of_task(task: Task, survey: Survey) -> Step:
-    step = deciding.decide(task, survey, goals.decide)
+    step = requests.decide(task, survey) or deciding.decide(task, survey, goals.decide)
     return (emitting.decide(task, survey) or step) if isinstance(step, Rest) else step

@@ -52,7 +52,7 @@ class Daemon:
         needs_sandbox: bool = True,
         only: str | None = None,
     ) -> None:
-        """With `only`, it leaves alone every note but the one at that path."""
+        """With `only`, it leaves alone every note but subagents and the one at that path."""
         self.was_signalled = False
         self._hive = hive
         self._observer = observer
@@ -73,7 +73,7 @@ class Daemon:
         self._retention = Retention(hive.local, hive.machine.settings)
         self._pruning = Thread()
         self._is_away = False
-        self._chores = None if only else Chores(hive, self._tell, patient=forever)
+        self._chores = Chores(hive, self._tell, patient=forever) if only is None else None
 
     def serve(self) -> None:
         """Until a signal comes or, unless `forever`, nothing more can be done now."""

@@ -53,6 +53,8 @@ def _circumstances(signed: Predicate) -> str:
     if reviewed := run.get("reviews"):
         before = _circumstances(signed | {"run": reviewed})
         return f"{before} That was on {quoted(reviewed['machine'])}. It was reviewed {confined}."
+    if agent.get("outside"):
+        return f"{quoted(agent['name'])} worked under a claim. It was checked {confined}."
     if run["role"] == "check":
         return f"No agent worked: what there is was checked {confined}."
     took, attempt = (

@@ -110,7 +110,7 @@ class Verifier:
         if task.title == finding.signed("task")["title"]:
             return False
         signed = words_of(self.whole(finding)["brief"]["text"].partition("\n")[2])
-        return len(signed & words_of(self._hive.vault.body(task.note))) < len(signed) / 2
+        return len(signed & words_of(self._hive.brief_of(task.note))) < len(signed) / 2
 
     def alone(self, receipt: Note) -> Finding:
         """Checks the note and its signature only. The predicate lacks its long texts."""

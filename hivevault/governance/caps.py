@@ -74,8 +74,12 @@ def on_vault(hive: Hive) -> list[Cap]:
 
 
 def on_agent(agent: Note) -> list[Cap]:
+    """What others spend on work that it started counts too."""
     scope = entries.agent_scope(agent.path)
-    return list(_caps(_PERIODIC, agent.properties, f"{agent.title}'s", agent.path, scope))
+    found = _caps(_PERIODIC, agent.properties, f"{agent.title}'s", agent.path, scope)
+    return [
+        cap._replace(also=entries.origin_scope(entries.starter_id(agent.path))) for cap in found
+    ]
 
 
 def on_task(hive: Hive, task_id: str, notes: Sequence[Note]) -> list[Cap]:
@@ -87,9 +91,14 @@ def on_task(hive: Hive, task_id: str, notes: Sequence[Note]) -> list[Cap]:
     return list(_caps(_IN_ALL | _PERIODIC, values, "its", notes[-1].path, scope))
 
 
-def on_origin(notes: Sequence[Note]) -> list[Cap]:
+def on_origin(hive: Hive, notes: Sequence[Note], *, with_defaults: bool) -> list[Cap]:
     """Over it and all the tasks that it has made. An automation's `max_` caps are for each one."""
     note, values = notes[-1], {name: v for each in notes for name, v in each.properties.items()}
+    values = (
+        {n: v for n, v in _settings(hive).items() if n in _IN_ALL} | values
+        if with_defaults
+        else values
+    )
     known = _PERIODIC if note.kind is Kind.AUTOMATION else _IN_ALL | _PERIODIC
     own_id = note.properties.get("id", "")
     found = _caps(known, values, f"{note.title}'s", note.path, entries.origin_scope(own_id))
@@ -104,6 +113,7 @@ def shares_of(shared: Sequence[Cap], machine: str, machines: int) -> list[Cap]:
             scope=entries.machine_scope(machine, cap.scope),
             limit=money(cap.limit / machines),
             is_a_share=True,
+            also=None,
         )
         for cap in shared
     ]

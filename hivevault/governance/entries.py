@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hivevault.governance.amounts import Amounts
 from hivevault.vault import links
-from hivevault.vault.names import fold, safe_title
+from hivevault.vault.names import fold, id_from, safe_title
 
 VAULT_SCOPE = "vault"
 HEADING = (
@@ -76,6 +76,11 @@ def task_scope(task_id: str) -> str:
 
 def origin_scope(origin_id: str) -> str:
     return f"origin {origin_id}"
+
+
+def starter_id(agent_path: str) -> str:
+    """Stands among an entry's origins for the agent that started the work."""
+    return id_from("g", agent_scope(agent_path))
 
 
 def machine_scope(machine: str, scope: str) -> str:

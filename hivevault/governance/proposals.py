@@ -16,7 +16,7 @@ from hivevault.vault.names import name_with_id, new_id
 from hivevault.vault.scanning import digest_of
 
 _ANSWER_HEADING = "## Your answer"
-_ANSWERABLE = ("question", "step")
+_ANSWERABLE = ("question", "step", "request")
 _OUTCOME = "> [!info] This proposal is closed"
 
 

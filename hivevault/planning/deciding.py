@@ -33,7 +33,7 @@ def decide(goal: Task, survey: Survey) -> Step:
         return Rewrite({"id": given}, "It gets an id, for its parts to name.")
     if goal.flow:
         return flowing.decide(goal, survey)
-    body = survey.hive.vault.body(goal.note)
+    body = survey.hive.brief_of(goal.note)
     if (last := _last_run(goal, body, survey)) and (step := _after(last, goal, survey)):
         return step
     try:

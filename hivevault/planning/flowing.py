@@ -94,7 +94,7 @@ def _critic(run: Pass, step: FlowStep) -> Agent | Wait:
     others = (task for task in tasks if task.note.properties.get("flow_step") != step.name)
     workers = [agent for task in others for agent in run.survey.workers_of(task)]
     lack = f"Its step {step.name} needs an agent that had no hand in the work. Add one."
-    return reviewer_for(run.survey, workers) or Wait(lack)
+    return reviewer_for(run.goal, run.survey, workers) or Wait(lack)
 
 
 def _approval(run: Pass, step: FlowStep) -> StepResult | Step:

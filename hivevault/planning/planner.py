@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from hivevault.board import background, briefing, groundwork, starting
 from hivevault.board.code_planning import code_plan
+from hivevault.board.consulting import Consultation
 from hivevault.board.material import Material
 from hivevault.board.survey import Survey
-from hivevault.board.undertaking import Result, Undertaking
+from hivevault.board.undertaking import Result
 from hivevault.errors import Refusal
 from hivevault.evaluation import answers
 from hivevault.host.sandbox.base import Sandbox
@@ -21,11 +22,9 @@ from hivevault.records.task import UNDER_WAY, Task
 from hivevault.runs import run_note
 from hivevault.runs.brief import Brief, Section
 from hivevault.runs.casting import cast
-from hivevault.runs.checkout import Checkout, CodePlan
-from hivevault.runs.execution import Place
+from hivevault.runs.checkout import CodePlan
 from hivevault.runs.folders import RunFolder
 from hivevault.runs.turn import Turn
-from hivevault.runs.workspace import Workspace
 from hivevault.vault import data_block, durations
 from hivevault.vault.names import new_id
 
@@ -55,27 +54,20 @@ class Commission:
         return cls(turn, scope, code_plan(goal, agent, folder.path.name, None, {}, survey))
 
 
-class Planning(Undertaking):
+class Planning(Consultation):
     def __init__(self, hive: Hive, sandbox: Sandbox, run: Run, commission: Commission) -> None:
-        super().__init__(hive, sandbox, run, commission.turn.title, [commission.turn])
+        super().__init__(hive, sandbox, run, commission.turn, commission.code)
         self.phase = "planning"
-        self._commission = commission
+        self._scope = commission.scope
 
     def _result(self) -> Result:
-        turn, code, execution = self._commission.turn, self._commission.code, self._execution
-        workspace = (
-            Checkout(execution, turn.brief, code) if code else Workspace(execution, turn.brief)
-        )
-        workspace.prepare()
-        workspace.open(None)
-        self.folder.unsaved_mark.unlink(missing_ok=True)  # Nothing that it changes is kept.
-        self._work = work = execution.agent(turn, Place(self.folder.workspace, self.folder.home))
+        work, (turn,) = self._consulted(), self.turns
         if work.hold_up:
             return Result(*run_note.closing("suspended", work.hold_up, work))
         if failed := answers.quick_check(work, turn.timeout, has_other_evidence=True):
             return Result(*run_note.closing("finished", failed.finding, work, verdict="rejected"))
         try:
-            plan = reply.plan_in(work.report.answer, self._commission.scope, execution.tidy)
+            plan = reply.plan_in(work.report.answer, self._scope, self._execution.tidy)
         except Refusal as fault:
             reason = f"{turn.agent.title}'s plan cannot be used: {fault}."
             return Result(*run_note.closing("finished", reason, work, verdict="rejected"))
@@ -86,7 +78,7 @@ class Planning(Undertaking):
 def begin(goal: Task, agent: Agent, last: Run | None, survey: Survey, sandbox: Sandbox) -> Planning:
     """`last` is the run to carry the count on from."""
     hive, goal_id, run_id = survey.hive, goal.id or new_id("t"), new_id("r")
-    body, was_refused = hive.vault.body(goal.note), bool(last and last.verdict == "rejected")
+    body, was_refused = hive.brief_of(goal.note), bool(last and last.verdict == "rejected")
     fault = last.reason if last and was_refused else ""
     commission = Commission.of(
         goal, body, agent, fault, RunFolder(hive.local, run_id, goal_id), survey

@@ -5,9 +5,11 @@ import re
 import time
 from functools import cached_property
 
+from hivevault.board import grants
 from hivevault.board.stray_links import OPEN_TASKS
 from hivevault.board.survey import Survey
 from hivevault.planning.plan import GOAL, Part
+from hivevault.records.hive import Hive
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import name_in
@@ -37,6 +39,10 @@ class Repeats:
             n for status in OPEN_TASKS for n in self._vault.index.with_status(Kind.TASK, status)
         ]
         notes += self._just_finished()
+        if grants.ceilings(hive, goal.note):
+            # What an agent started gets no result that was reached with wider grants.
+            notes = [note for note in notes if _bounds(hive, note) == _bounds(hive, goal.note)]
+        notes = [note for note in notes if _company(note) == _company(goal.note)]
         own = {note.path for note in line}
         while line:  # These wait for the goal, which would then wait for them.
             waiting = self._vault.index.depending_on(name_in(line.pop().path))
@@ -81,6 +87,15 @@ class Repeats:
         judged = [n for i in {r.properties["task_id"] for r in receipts} for n in hive.owners_of(i)]
         notes = [note for task in judged for note in (task, *hive.origins_of(task))]
         return [n for n in notes if n.kind is Kind.TASK and n.properties.get("status") == "done"]
+
+
+def _bounds(hive: Hive, note: Note) -> set[str]:
+    names = ("started_by", "env_within", "read_within")
+    return {repr([each.properties.get(n) for n in names]) for each in grants.ceilings(hive, note)}
+
+
+def _company(note: Note) -> str:
+    return name_in(note.properties.get("company", "")[2:-2])
 
 
 def _gist(text: str) -> tuple[str, ...]:

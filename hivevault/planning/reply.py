@@ -11,8 +11,7 @@ from hivevault.evaluation.answers import objects_in
 from hivevault.planning.plan import GOAL, Part, Plan, trades
 from hivevault.planning.scope import Scope
 from hivevault.runs.brief import Section
-from hivevault.vault import schemas, values
-from hivevault.vault.layout import Kind
+from hivevault.vault import reading
 from hivevault.vault.names import fold, safe_title
 
 _LONGEST_TEXT, _LONGEST_LINE, _LONGEST_LIST = 10_000, 1000, 40
@@ -99,15 +98,11 @@ class _Fields:
         return list(dict.fromkeys(filter(None, lines)))
 
     def properties(self, name: str) -> list[str]:
-        """As a task would have them."""
+        lines = self.lines(name)
         try:
-            clean: list[str] = values.clean(self.lines(name), schemas.rules(Kind.TASK)[name]) or []
-        except values.Invalid as error:
-            raise Refusal(f"an entry in `{name}` of {self.owner} {error.cause}") from None
-        # They must stay exact, so they cannot be made inert.
-        if active := [v for v in clean if "<%" in v or "\n" in v]:
-            raise Refusal(f"{active[0][:80]!r} in {self.owner} must be one line, without <%")
-        return clean
+            return reading.from_an_agent(name, lines) or []
+        except Refusal as error:
+            raise Refusal(f"in `{name}` of {self.owner}, {str(error).rstrip('.')}") from None
 
     def _checked(self, name: str, value: Any, most: int) -> str:
         if type(value) not in (str, int) or len(str(value)) > most:

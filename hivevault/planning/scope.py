@@ -21,7 +21,7 @@ class Scope:
     @classmethod
     def of(cls, goal: Task, survey: Survey) -> "Scope":
         above = survey.hive.goals_above(goal.note)
-        room = MOST_IN_ALL - _count_below(above[-1], survey) if above else MOST_IN_ALL
+        room = MOST_IN_ALL - count_below(above[-1], survey) if above else MOST_IN_ALL
         project = survey.linked(goal, "project")
         needed: dict[str, Sequence[str]] = {}
         for kind, trade in trades().items():
@@ -45,7 +45,7 @@ def _kinds_in(checks: Sequence[str]) -> set[str]:
     return {kind for check in checks for kind in kinds_of(check)}
 
 
-def _count_below(top: Note, survey: Survey) -> int:
+def count_below(top: Note, survey: Survey) -> int:
     seen, pending = {top.path}, [top]
     while pending and len(seen) <= MOST_IN_ALL:
         goal_id = pending.pop().properties.get("id", "")

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from hivevault.records.run import Run
 
 ID_LETTERS = {Kind.TASK: "t", Kind.CHAT: "c", Kind.AUTOMATION: "a", Kind.EVENT: "e"}
+_OWNERS = frozenset([*ID_LETTERS, Kind.SUBAGENT])
+_MADE = (Kind.TASK, Kind.SUBAGENT)
 _NO_SETTINGS = Note(Kind.SETTINGS, Kind.SETTINGS, "", {}, (), 0, 0, 0)
 
 
@@ -64,8 +66,14 @@ class Hive:
         return sorted(runs, key=lambda run: (run.number, run.status != "running", run.id))
 
     def owners_of(self, task_id: str) -> list[Note]:
-        """The notes with that id, among those that can be claimed."""
-        return self.vault.index.with_id_among(ID_LETTERS, task_id)
+        """The notes with that id, among those that can be claimed or have runs."""
+        return self.vault.index.with_id_among(_OWNERS, task_id)
+
+    def brief_of(self, note: Note) -> str:
+        """A task's body, without what agents have said in it."""
+        from hivevault.records import comments
+
+        return comments.without(self.vault.body(note))
 
     def is_a_copy(self, note: Note) -> bool:
         """Whether it has its id from a note that its tasks name, or that has a shorter name."""
@@ -82,9 +90,9 @@ class Hive:
         return self.vault.edit(note, {"id": given})
 
     def origins_of(self, note: Note) -> list[Note]:
-        """The goals that it is a part of, the nearest first, and then any automation."""
+        """The goals that it is a part of, the nearest first, and then any automation or chat."""
         found = [note]
-        while origin_id := found[-1].kind is Kind.TASK and found[-1].properties.get("origin_id"):
+        while origin_id := found[-1].kind in _MADE and found[-1].properties.get("origin_id"):
             origin = min(self.owners_of(origin_id), key=lambda n: len(n.path), default=None)
             if origin is None or origin in found:
                 break

@@ -9,7 +9,16 @@ from hivevault.vault.layout import Kind
 
 APPROVE, REJECT, OPTION = "Approve", "Reject", "Option "
 ProposalKind = Literal[
-    "question", "start", "sign-off", "override", "recheck", "merge", "resume", "conflict", "step"
+    "question",
+    "start",
+    "sign-off",
+    "override",
+    "recheck",
+    "merge",
+    "resume",
+    "conflict",
+    "step",
+    "request",
 ]
 
 

@@ -10,10 +10,18 @@ from hivevault.vault.layout import Kind
 from hivevault.vault.scanning import digest_of
 
 RunStatus = Literal[
-    "running", "finished", "blocked", "suspended", "failed", "cancelled", "interrupted", "overtaken"
+    "running",
+    "finished",
+    "blocked",
+    "suspended",
+    "failed",
+    "cancelled",
+    "interrupted",
+    "overtaken",
+    "submitted",
 ]
-Role = Literal["work", "review", "check", "merge", "chat", "plan"]
-ROLES = ("work", "check", "merge", "chat", "plan")
+Role = Literal["work", "review", "check", "merge", "chat", "plan", "subagent"]
+ROLES = ("work", "check", "merge", "chat", "plan", "subagent")
 """Those that have a folder and a log of their own. A review shares its work's."""
 # An interruption costs no attempt, yet a task that takes hivevault down must not do so for ever.
 MAX_INTERRUPTIONS = 10
@@ -55,6 +63,7 @@ class Run(Record):
     review_due: bool = False
     sent_for_review: bool = False
     reviews: str | None = None
+    outside: bool = False
     posted: bool = False
     rating: Literal["up", "down"] | None = None
     unrated_verdict: Verdict | None = None

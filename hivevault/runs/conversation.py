@@ -77,6 +77,8 @@ class Conversation(Logged):
         self.shortfall = meter.objection
         if self.shortfall or (transcript.failure and transcript.failure.kind != "crash"):
             return "cut"
+        if self._turn.mailbox.awaits_subagents:
+            self._alive_at = now
         if now - self._alive_at > self._turn.max_silence:
             self._alive_at = now - self._seconds_since_a_file_changed()
         return "silent" if now - self._alive_at > self._turn.max_silence else None

@@ -16,6 +16,8 @@ class RunFolder:
         self.submitted = self.path / "submitted"
         self.outbox = self.path / "outbox"
         self.result = self.path / "result.json"
+        self.lease = self.path / "lease"
+        self.answer = self.path / "answer.txt"
         self.scratch = self.path / "scratch"
         self.late_inputs = self.scratch / "late-inputs"
         # While it exists, the workspace may hold code that is in no commit of ours.

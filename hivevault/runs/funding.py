@@ -10,12 +10,13 @@ from decimal import Decimal
 from hivevault.errors import Refusal
 from hivevault.governance import caps, reserving
 from hivevault.governance.amounts import CAPPED, Amounts, money
-from hivevault.governance.entries import Entry
+from hivevault.governance.entries import Entry, starter_id
 from hivevault.governance.ledger import Ledger
 from hivevault.governance.reserving import Claim, Shortfall
 from hivevault.records.agent import Agent
 from hivevault.records.hive import Hive
 from hivevault.records.member import members
+from hivevault.records.run import Run
 from hivevault.runs.casting import account_of
 from hivevault.runs.folders import RunFolder
 from hivevault.runs.meter import Meter, Reading
@@ -43,20 +44,24 @@ class Payer:
     """Its loop, if it has one, and then itself."""
     origins: Sequence[Sequence[Note]] = ()
     """The goals and the automation that it spends for, each after its loop."""
+    starters: Sequence[Note] = ()
+    """The agents that started it, or those."""
 
     def entry(self, key: str, purpose: str, agent: Agent, amounts: Amounts) -> Entry:
         ids = tuple(notes[-1].properties["id"] for notes in self.origins)
+        ids += tuple(starter_id(note.path) for note in self._other_starters(agent.note))
         # Without a label, whose bar would end a cell of the ledger.
         link = wikilink(target_of(agent.mention))
         return Entry(key, purpose, link, self.id or "new", amounts, origins=ids)
 
     def caps_with(self, hive: Hive, agent: Note, *, is_in_flight: bool = False) -> list[caps.Cap]:
         own = caps.on_task(hive, self.id, self.notes) if self.notes else []
-        own += [
-            cap
-            for line in filter(None, (self.notes, *self.origins))
-            for cap in caps.on_origin(line)
-        ]
+        own += caps.on_origin(hive, self.notes, with_defaults=False) if self.notes else []
+        # An agent does not get past the cap of its task by making others.
+        made = (self.notes, *self.origins)
+        for below, line in zip(made, self.origins, strict=False):
+            own += caps.on_origin(hive, line, with_defaults="started_by" in below[-1].properties)
+        own += [cap for note in self._other_starters(agent) for cap in caps.on_agent(note)]
         shared = [*caps.on_agent(agent), *caps.on_vault(hive)]
         claims = Claims.kept_in(hive.local)
         # A moment without the network is no reason to end a run.
@@ -64,6 +69,9 @@ class Payer:
         if claims.trouble and not has_grace and (count := sum(m.syncs for m in members(hive))) > 1:
             shared += caps.shares_of(shared, hive.machine.name, count)
         return [*own, *shared]
+
+    def _other_starters(self, agent: Note) -> list[Note]:
+        return [note for note in self.starters if note.path != agent.path]
 
 
 def allowances(
@@ -106,7 +114,9 @@ def reserve(hive: Hive, payer: Payer, meters: Sequence[Meter], run_title: str) -
     ledger.append(day, [meter.held for meter in meters if meter.held])
 
 
-def top_up(hive: Hive, payer: Payer, agent: Note, meter: Meter, *, is_shared: bool) -> None:
+def top_up(
+    hive: Hive, payer: Payer, agent: Note, meter: Meter, *, is_shared: bool, lends: bool
+) -> None:
     """Reserves more for a run that nears its allowance, or less if a cap has shrunk."""
     used, held = meter.reading.used, meter.held
     if held is None or not used.runs:
@@ -118,6 +128,11 @@ def top_up(hive: Hive, payer: Payer, agent: Note, meter: Meter, *, is_shared: bo
         for measure in set(CAPPED) - owed
         if (spent := getattr(used, measure)) > getattr(held.amounts, measure) * _TOP_UP_AT
     }
+    # A subagent that cannot start needs what its caller has reserved and not spent.
+    lent = {name: 2 * getattr(used, name) for name in {"cost", "tokens"} - owed if lends}
+    doubled = {
+        name: min(getattr(held.amounts, name), most) for name, most in lent.items()
+    } | doubled
     ledger = Ledger(hive)
     bounds = [
         cap for cap in payer.caps_with(hive, agent, is_in_flight=True) if cap.measure not in owed
@@ -154,11 +169,21 @@ def on_credit(hive: Hive, payer: Payer, meter: Meter, purpose: str) -> Iterator[
         yield
     finally:
         used = meter.reading.used
-        while used.cost or used.notional or used.tokens:
-            with suppress(Changed):
-                hive.vault.refresh(Kind.LEDGER)
-                Ledger(hive).append(meter.day, [held._replace(amounts=used, is_settled=True)])
-                break
+        if used.cost or used.notional or used.tokens:
+            _charge(hive, held._replace(amounts=used))
+
+
+def charge_least(hive: Hive, payer: Payer, agent: Agent, run: Run) -> None:
+    """For a run that cannot be metered: one run, and any flat price."""
+    amounts = Amounts(cost=money(agent.cost_per_run or 0), runs=1)
+    _charge(hive, payer.entry(f"{run.id}/{run.role}", wikilink(run.title), agent, amounts))
+
+
+def _charge(hive: Hive, entry: Entry) -> None:
+    while True:
+        with suppress(Changed):
+            hive.vault.refresh(Kind.LEDGER)
+            return Ledger(hive).append(date.today(), [entry._replace(is_settled=True)])
 
 
 def settle(hive: Hive, under_way: Container[str]) -> None:

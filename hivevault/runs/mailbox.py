@@ -12,6 +12,8 @@ class Mailbox:
         self.waiting: deque[Brief] = deque()
         self.is_being_written = False
         """Whether more has been typed, and has yet to settle."""
+        self.awaits_subagents = False
+        """While it does, its silence is no sign that it hangs."""
 
     @property
     def has_unread(self) -> bool:

@@ -33,6 +33,7 @@ _DOINGS = {
     "review": "{agent} reviewed the work on {task}",
     "chat": "{agent} answered in {task}",
     "plan": "{agent} planned {task}",
+    "subagent": "{agent} was the subagent for {task}",
     "check": "What there is of {task} was checked",
     "merge": "This was the merge of {task}",
 }

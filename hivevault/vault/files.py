@@ -42,6 +42,10 @@ class FileFinder:
             found = [path or self._best(target, source, listings) for path, target in pairs]
         return found
 
+    def has_name(self, name: str) -> bool:
+        """Whether a link to it leads anywhere but to a deliverable."""
+        return self._best(name, "", self._current_listings("")) is not None
+
     def _best(self, target: str, source: str, listings: list[_Listing]) -> str | None:
         name = links.name_in(target)
         paths = [path for listing in listings for path in listing.paths_by_name.get(name, ())]

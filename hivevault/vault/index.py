@@ -1,9 +1,10 @@
 """Answers questions about notes without reading them. `indexing` keeps it true."""
 
+import heapq
 import json
 import marshal
 import os
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -169,6 +170,23 @@ class Index:
     def containing(self, folded_words: Sequence[str]) -> list[Note]:
         holds = " AND ".join(["instr(folded, ?)"] * len(folded_words))
         return self._select(f"rowid IN (SELECT note FROM texts WHERE {holds})", *folded_words)
+
+    def tasks_after(
+        self, path: str, statuses: Sequence[str], folded_words: Sequence[str]
+    ) -> Iterator[Note]:
+        """By path, read as they are needed. Those whose status cannot be read are among them."""
+        holds = "".join([" AND instr(folded, ?)"] * len(folded_words))
+        condition = f"""kind = ? AND status IS ? AND path > ?
+            AND EXISTS (SELECT 1 FROM texts WHERE note = notes.rowid{holds})
+            ORDER BY path LIMIT 26"""
+
+        def column(status: str | None) -> Iterator[Note]:
+            after = path
+            while notes := self._select(condition, Kind.TASK, status, after, *folded_words):
+                yield from notes
+                after = notes[-1].path
+
+        return heapq.merge(*map(column, [None, *statuses]), key=lambda note: note.path)
 
     def naming_source_id(self) -> list[Note]:
         """By their text, so also the imported tasks whose properties cannot be read."""

@@ -25,6 +25,8 @@ class Kind(StrEnum):
     AUTOMATION = "Hive/Automations"
     EVENT = "Hive/Events"
     PLAN = "Hive/Plans"
+    COMPANY = "Hive/Companies"
+    SUBAGENT = "Hive/Subagents"
     CHAT = "Hive/Chats"
     BOARD = "Hive/Boards"
     PIN = "Hive/Pins"

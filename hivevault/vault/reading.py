@@ -47,6 +47,15 @@ def cleaned(kind: Kind, name: str, typed: str) -> Any:
         raise Refusal(f"{wording.one_line(typed, 80)!r} {error.cause}. {error.fix}.") from None
 
 
+def from_an_agent(name: str, entries: list[str]) -> list[str] | None:
+    """A list for a task's property. It must stay exact, and so cannot be made inert."""
+    for entry in entries:
+        if "<%" in entry or "\n" in entry:
+            raise Refusal(f"{wording.one_line(entry, 80)!r} must be one line, without <%.")
+    clean = [value for entry in entries for value in cleaned(Kind.TASK, name, entry) or ()]
+    return clean or None
+
+
 def original_of(path: str) -> str | None:
     """Where its name says that it is a conflict copy."""
     found = "onflict" in path and _CONFLICT_COPY.search(path)

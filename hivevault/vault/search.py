@@ -23,9 +23,7 @@ class Hit(NamedTuple):
 
 def search(vault: Vault, query: str, limit: int) -> tuple[list[Hit], int]:
     """The best notes that hold every word and "quoted phrase", and how many there are in all."""
-    terms = [a or b for a, b in re.findall(r'"([^"]+)"|(\S+)', fold(query))]
-    if not 0 < len(terms) <= MAX_TERMS:
-        raise Refusal(f"Give between 1 and {MAX_TERMS} words to search for.")
+    terms = terms_in(query)
     vault.refresh(HIVE)
 
     def rank(note: Note) -> tuple[int, int, str]:
@@ -35,6 +33,13 @@ def search(vault: Vault, query: str, limit: int) -> tuple[list[Hit], int]:
     notes = sorted(vault.index.containing(terms), key=rank)
     shown = notes[: limit or None]
     return [Hit(note, _excerpt(vault, note, terms)) for note in shown], len(notes)
+
+
+def terms_in(query: str) -> list[str]:
+    terms = [a or b for a, b in re.findall(r'"([^"]+)"|(\S+)', fold(query))]
+    if not 0 < len(terms) <= MAX_TERMS:
+        raise Refusal(f"Give between 1 and {MAX_TERMS} words to search for.")
+    return terms
 
 
 def _excerpt(vault: Vault, note: Note, terms: list[str]) -> str:

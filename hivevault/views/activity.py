@@ -27,6 +27,7 @@ _DOING = {
     "merge": "merges it",
     "chat": "answers",
     "plan": "plans it",
+    "subagent": "works on it as a subagent",
 }
 _TO_DECIDE = {"merge": "It is done, and its merge awaits your approval."}
 

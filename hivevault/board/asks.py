@@ -1,5 +1,7 @@
 """What the board asks a person, in their words, and what each answer is bound to."""
 
+from typing import Any
+
 from hivevault import wording
 from hivevault.board.survey import Survey
 from hivevault.evaluation.receipt_text import diff_callout
@@ -103,8 +105,11 @@ def merge(task: Task, finding: Finding, failure: str = "") -> Ask | None:
         f"{target} forward {how}. Reject keeps the branch as it is. The evidence is in "
         f"{wikilink(finding.receipt.title, 'the receipt')}."
     )
-    action = {"commit": code["commit"], "target": code["target"], "project": code["project"]}
-    return Ask("merge", f"Merge {task.title}", action, "\n\n".join(parts))
+    return Ask("merge", f"Merge {task.title}", merge_action(code), "\n\n".join(parts))
+
+
+def merge_action(code: dict[str, Any]) -> dict[str, str]:
+    return {name: code[name] for name in ("commit", "target", "project")}
 
 
 def _named(task: Task) -> str:

@@ -3,13 +3,13 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from hivevault import wording
 from hivevault.errors import Refusal
 from hivevault.host import trees
+from hivevault.sync import worktrees
 from hivevault.sync.git import Git, GitError
 
 _FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-auto-gc")
@@ -153,32 +153,12 @@ class Origin:
             self._git.run(*_FETCH, str(self._store.folder), f"{commit}:refs/heads/{branch}")
 
     def withdraw(self, commit: str, branch: str) -> None:
-        """Removes a merged branch of ours, unless the person has it checked out or added to it."""
-        if self._git and not self._worktree_on(branch):
-            self._git.succeeds("update-ref", "-d", f"refs/heads/{branch}", commit)
+        if self._git:
+            worktrees.withdraw(self._git, branch, commit)
 
     def advance(self, branch: str, tip: str, commit: str) -> None:
-        """Only ever forward, and never over a file that the person has changed."""
         if self._git is None:
             self._store.push(self._source, commit, branch)
             return
         self._git.run(*_FETCH, str(self._store.folder), commit)
-        # A worktree in a rebase or bisect is detached, and would later put the branch back.
-        for worktree, its_branch in self._worktrees():
-            if its_branch is None and worktree.root.is_dir():
-                worktree.refuse_if_unfinished()
-        if checkout := self._worktree_on(branch):
-            checkout.refuse_if_unfinished()
-            checkout.run("merge", "-q", "--ff-only", "--no-overwrite-ignore", commit)
-        else:
-            self._git.run("update-ref", f"refs/heads/{branch}", commit, tip)
-
-    def _worktree_on(self, branch: str) -> Git | None:
-        return next((git for git, its_branch in self._worktrees() if its_branch == branch), None)
-
-    def _worktrees(self) -> Iterator[tuple[Git, str | None]]:
-        listing = self._git.run("worktree", "list", "--porcelain") if self._git else ""
-        for entry in listing.strip().split("\n\n") if listing else ():
-            fields = dict(line.partition(" ")[::2] for line in entry.splitlines())
-            branch = fields.get("branch", "").removeprefix("refs/heads/")
-            yield Git(Path(fields["worktree"])), branch or None
+        worktrees.advance(self._git, branch, tip, commit)

@@ -47,9 +47,10 @@ class Options(TypedDict, total=False):
 
 
 class GitError(Refusal):
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, output: bytes = b"") -> None:
         super().__init__(message)
         self.status = status
+        self.output = output
 
 
 class GitBusy(GitError):
@@ -75,6 +76,10 @@ class Git:
         other._variables = self._variables | variables
         return other
 
+    def at(self, root: Path) -> "Git":
+        """In another folder, with the same variables."""
+        return Git(root).with_variables(**self._variables)
+
     def run(self, *arguments: str, **options: Unpack[Options]) -> str:
         return os.fsdecode(self.data(*arguments, **options)).removesuffix("\n")
 
@@ -85,7 +90,7 @@ class Git:
         if lock := re.search(r"Unable to create '(.*\.lock)': File exists", complaint):
             raise GitBusy(f"Git is locked by {lock[1]}. If no git program is running, delete it.")
         said = complaint or output[-2000:].decode(errors="replace")
-        raise GitError(f"Git said: {wording.one_line(said, 400).rstrip('.')}.", status)
+        raise GitError(f"Git said: {wording.one_line(said, 400).rstrip('.')}.", status, output)
 
     def succeeds(self, *arguments: str) -> bool:
         return self._execute(arguments)[0] == 0

@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from hivevault.sync.git import listed
+from hivevault.sync.git import Git, listed
 
 if TYPE_CHECKING:
     from hivevault.sync.repository import Repository
@@ -57,31 +57,32 @@ def contents(
     """Each file as a checkout would have it, through the person's filters."""
     files = [(path, entry) for path, entry in dict.fromkeys(wanted) if entry and entry.is_file]
     lines = [f"{e.oid} {repository.from_top(path)}".replace("\n", " ") for path, e in files]
-    return dict(zip(files, read(repository, lines, "--filters"), strict=True))
+    return dict(zip(files, read(repository.top, lines, "--filters"), strict=True))
 
 
-def read(repository: "Repository", names: list[str], *options: str) -> list[bytes]:
+def read(git: Git, names: list[str], *options: str) -> list[bytes]:
     # With filters, the size that git states is that of the unfiltered object.
     divider = os.urandom(16).hex()
     feed = os.fsencode("".join(f"{name}\n" for name in names))
-    output = (
-        repository.top.data("cat-file", f"--batch={divider}", *options, feed=feed) if names else b""
-    )
+    output = git.data("cat-file", f"--batch={divider}", *options, feed=feed) if names else b""
     return [data[:-1] for data in output.split(f"{divider}\n".encode())[1:]]
 
 
-def in_batches(repository: "Repository", oids: list[str]) -> Iterator[list[str]]:
+def in_batches(git: Git, oids: list[str]) -> Iterable[list[str]]:
     """Each small enough to be read at once."""
-    if len(oids) > _FEW:
-        feed = "".join(f"{oid}\n" for oid in oids).encode()
-        sizes = map(
-            int, repository.run("cat-file", "--batch-check=%(objectsize)", feed=feed).split()
-        )
-        pairs = zip(accumulate(sizes), oids, strict=True)
-        for _, batch in groupby(pairs, lambda pair: pair[0] // _BATCH_BYTES):
-            yield [oid for _, oid in batch]
-    else:
-        yield oids
+    return batched(sizes(git, oids)) if len(oids) > _FEW else [oids]
+
+
+def sizes(git: Git, oids: list[str]) -> dict[str, int]:
+    feed = "".join(f"{oid}\n" for oid in oids).encode()
+    numbers = git.run("cat-file", "--batch-check=%(objectsize)", feed=feed).split()
+    return dict(zip(oids, map(int, numbers), strict=True))
+
+
+def batched(size_by_oid: Mapping[str, int]) -> Iterator[list[str]]:
+    pairs = zip(accumulate(size_by_oid.values()), size_by_oid, strict=True)
+    for _, batch in groupby(pairs, lambda pair: pair[0] // _BATCH_BYTES):
+        yield [oid for _, oid in batch]
 
 
 def tree_with(

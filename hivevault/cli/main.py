@@ -45,6 +45,7 @@ _SECTIONS = {
     "Check notes and results": {
         **dict.fromkeys(["check", "verify"], "checking"),
         "proof": "proving",
+        "publish": "publishing",
     },
     "Several machines": {**dict.fromkeys(["sync", "join"], "syncing"), "machine": "machines"},
     "This machine": {"secret": "secrets", "service": "services", "completion": "completing"},

@@ -1,0 +1,153 @@
+"""What is merged, checked, searched and pushed, and what is refused."""
+
+import re
+import subprocess
+
+from tests.support.sandboxing import needs_sandbox
+from tests.support.user import COMMAND, until
+
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def test_a_bad_branch_is_left_out_and_the_rest_goes_on(code):
+    code.branch("clash", {"a.txt": "theirs\n"})
+    code.branch("red", {"broken": "1"})
+    code.branch("leak", {"key": TOKEN}, {"key": "gone"})
+    code.branch("on-leak", {"innocent": "1"}, start="leak")
+    code.branch("env", {".env": "PASSWORD=x"})
+    code.branch("said")
+    message = code.git("commit-tree", "-p", "main", "-m", f"Use {TOKEN}", "main^{tree}")
+    code.git("branch", "-f", "said", message)
+    for name in ("one", "two"):
+        code.branch(name, {name: "1"})
+    code.commit({"a.txt": "mine\n"})
+
+    report = code.publish()
+
+    why = code.left_out(report)
+    assert code.added() == {"one", "two"}
+    assert why.keys() == {"clash", "red", "leak", "on-leak", "env", "said"}
+    assert "conflict in a.txt" in why["clash"]
+    assert "test ! -e broken" in why["red"]
+    assert all("a GitHub token" in why[name] for name in ("leak", "on-leak", "said"))
+    assert TOKEN not in str(report) + code.there("log", "-p", "--all")
+
+
+def test_a_secret_in_the_main_line_stops_everything_until_it_is_marked(code, user):
+    code.commit({"key": TOKEN})
+    code.commit({"key": "gone"})
+    report = code.publish(code=1)
+    assert code.added() == set()
+    user.settings(not_secrets=re.findall(r"\((s\w{8})\)", report["error"]))
+    code.publish()
+    assert code.added() == {"key"}
+
+
+def test_a_secret_that_a_merge_commit_adds_is_found(code):
+    code.branch("side", {"side": "1"})
+    code.git("merge", "-q", "--no-ff", "--no-commit", "side")
+    code.commit({"key": TOKEN})
+    assert "key:1: this looks like a GitHub token" in code.refusal()
+
+
+def test_a_secret_that_the_remote_has_holds_nothing_back(code):
+    code.commit({"key": TOKEN, ".env": "A=1"})
+    code.git("push", "-q", "origin", "main")
+    code.write({"key": f"{TOKEN}\nmore", ".env": "A=2"})
+    assert code.publish()["left_out"] == []
+    assert code.there("show", "main:.env") == "A=2"
+
+
+def test_nothing_is_pushed_if_the_main_line_fails_or_conflicts(code):
+    code.branch("good", {"good": "1"})
+    code.write({"broken": "1", "a.txt": "mine\n"})
+    assert "Nothing was pushed. main itself fails." in code.refusal()
+    code.git("-C", code.colleague({"a.txt": "theirs\n"}), "push", "-q")
+    assert "conflict in a.txt" in code.refusal()
+    assert code.added() == set()
+    assert (code.path / "a.txt").read_text() == "mine\n"
+
+
+@needs_sandbox
+def test_checks_run_in_the_sandbox_after_the_setup_on_the_pushed_tree(code):
+    checks = ["test -e built", "test -e new", "test ! -e debug.log", f"test ! -e {code.path}"]
+    code.describe(setup=["touch built"], checks=checks)
+    code.write({"new": "1", "debug.log": "1"})
+    code.publish()
+    assert code.added() == {"new"}
+
+
+def test_a_remote_that_moves_is_taken_in_and_checked_again(code):
+    clone = code.colleague({"theirs": "1"})
+    code.hook("pre-push", f"git -C {clone} push -q; true")
+    code.write({"mine": "1"})
+    assert code.publish()["check_runs"] == 2
+    assert code.added() == {"mine", "theirs"}
+
+
+def test_there_is_exactly_one_second_pass(code):
+    code.hook("pre-push", "if test -e second; then touch third; else touch second; fi")
+    code.write({"first": "1"})
+    code.publish()
+    assert code.added() == {"first", "second"}
+    assert code.git("status", "-s") == "?? third"
+
+
+def test_a_late_change_that_fails_is_reported_and_kept(code):
+    code.hook("pre-push", "touch broken")
+    code.write({"first": "1"})
+    assert "itself fails" in code.left_out(code.publish())["What arrived meanwhile"]
+    assert code.added() == {"first"}
+    assert (code.path / "broken").exists()
+
+
+def test_one_publish_at_a_time_and_a_killed_one_is_carried_on(code, user):
+    code.branch("side", {"side": "1"})
+    code.write({"new": "1"})
+    code.hook("pre-push", "touch waiting.log; until test -e go.log; do sleep 0.05; done; false")
+    with subprocess.Popen([COMMAND, "publish"], cwd=user.vault, env=user.env) as first:
+        try:
+            until((code.path / "waiting.log").exists)
+            assert "Another publish" in code.refusal()
+        finally:
+            first.kill()
+            code.write({"go.log": ""})
+    (code.path / ".git/hooks/pre-push").unlink()
+    code.publish()
+    assert code.added() == {"side", "new"}
+
+
+def test_a_shallow_detached_clone_with_no_project_note(code, user):
+    code.commit({"second": "1"})
+    code.git("push", "-q", "origin", "main")
+    clone = user.home / "shallow"
+    code.git("clone", "-q", "--depth=1", code.remote.as_uri(), clone)
+    code.git("-C", clone, "switch", "-q", "--detach")
+    code.write({"broken": "1"}, clone)
+    assert "No checks were run" in user.run("publish", clone).stdout
+    assert code.added() == {"second", "broken"}
+
+
+def test_the_projects_branch_is_made_on_the_remote(code, user):
+    code.branch("next", {"next": "1"})
+    code.describe(branch="next")
+    user.run("publish", "Calc")
+    assert code.there("rev-parse", "next") == code.git("rev-parse", "next")
+    assert code.added() == set()
+
+
+def test_refusals_name_the_cause(code, user):
+    code.write({"new": "1"})
+    assert "hivevault sync" in code.refusal(user.vault)
+    code.git("init", "-q", user.home / "empty")
+    assert "no commits" in code.refusal(user.home / "empty")
+    code.git("remote", "set-url", "origin", user.home / "gone.git")
+    assert "cannot be reached" in code.refusal()
+    code.git("remote", "remove", "origin")
+    assert "git remote add" in code.refusal()
+    assert code.git("status", "-s") == "?? new"
+    code.git("remote", "add", "elsewhere", code.remote)
+    code.hook("pre-receive", "echo main is protected; false", code.remote)
+    assert "main is protected" in code.refusal()
+    user.write("Hive/Projects/Calc.md", "---\npath: [\n---\n")
+    assert "checks cannot be read" in code.refusal()

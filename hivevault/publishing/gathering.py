@@ -129,7 +129,7 @@ class Gathering:
 
 def _refuse_a_hook_of_an_agent(git: Git, tasks: TaskWork) -> None:
     """The push's hook may be, or may run, a file of the checkout."""
-    hook = git.root / git.run("rev-parse", "--git-path", "hooks/pre-push")
+    hook = git.root / git.run("rev-parse", "--git-path", "hooks/pre-push", with_hooks=True)
     if hook.exists() and (
         objection := tasks.objection_to(git.run("rev-parse", "--revs-only", "HEAD"))
     ):

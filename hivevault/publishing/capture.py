@@ -15,7 +15,8 @@ from hivevault.sync.git import GitError, listed
 from hivevault.sync.worktrees import HEADS, Worktree
 
 _HOOK_SECONDS = 600
-_UPDATE = ("-c", "core.splitIndex=false", "update-index", "-z")
+# Or git would write a part of the copy into the repository.
+_WHOLE = ("-c", "core.splitIndex=false")
 
 
 class Capture:
@@ -42,7 +43,7 @@ class Capture:
             f"{c.committed}\t{c.path}" for c in changes if c.committed and c.path in withheld
         ]
         self._update(unstaged, "--index-info")
-        staged_tree, parent = draft.run("write-tree"), self.head
+        staged_tree, parent = draft.run(*_WHOLE, "write-tree"), self.head
         # A staged version that the file no longer has exists nowhere else.
         if any(change.staged and change.is_edited for change in taken):
             parent = self._commit(staged_tree, parent, "Capture staged changes")
@@ -50,7 +51,7 @@ class Capture:
         edited = [c.path for c in taken if c.is_edited and not c.is_gone]
         self._update(edited, "--add", "--remove", "--replace", "--stdin")
         self._hook("pre-commit")
-        tree = draft.run("write-tree")
+        tree = draft.run(*_WHOLE, "write-tree")
         if parent == self.head and tree == draft.run("rev-parse", f"{parent}^{{tree}}"):
             return parent
         names = wording.listed([change.path for change in taken], most=3)
@@ -59,14 +60,16 @@ class Capture:
             self._refuse_if_overtaken()
             self._move(self.head, parent)
             if announced := [change.path for change in taken if change.is_announced]:
-                self._git.run(*_UPDATE, "--force-remove", "--stdin", feed=listed(announced))
+                self._git.run(
+                    "update-index", "-z", "--force-remove", "--stdin", feed=listed(announced)
+                )
             self._git.run("read-tree", "-m", "-i", staged_tree, tree)
             self._move(parent, commit)
         return commit
 
     def _update(self, lines: list[str], *options: str) -> None:
         if lines:
-            self.draft.run(*_UPDATE, *options, feed=listed(lines))
+            self.draft.run(*_WHOLE, "update-index", "-z", *options, feed=listed(lines))
 
     def _commit(self, tree: str, parent: str, subject: str) -> str:
         self._message.write_text(f"{subject}\n", "utf-8", "replace")

@@ -7,29 +7,27 @@ from hivevault import wording
 from hivevault.evaluation.rules import Rules
 from hivevault.evaluation.trials import Bench
 from hivevault.host.sandbox.choosing import open_sandbox
+from hivevault.publishing.staging import Stage
 from hivevault.records.hive import Hive
 from hivevault.records.project import Project
 from hivevault.runs.brief import Brief
 from hivevault.runs.execution import Execution
-from hivevault.runs.folders import RunFolder
 from hivevault.runs.workspace import Side, Workspace
-from hivevault.sync.code_store import CodeStore
 from hivevault.sync.leaks import Scanner
 
 
 class Checks(Workspace):
     is_portable = True
 
-    def __init__(
-        self, hive: Hive, project: Project, folder: RunFolder, store: CodeStore, scanner: Scanner
-    ) -> None:
+    def __init__(self, hive: Hive, project: Project, stage: Stage, scanner: Scanner) -> None:
         sandbox = open_sandbox(hive.machine, [hive.root])
-        super().__init__(Execution(hive.machine, sandbox, hive.root, folder, Event()), Brief([]))
+        execution = Execution(hive.machine, sandbox, hive.root, stage.folder, Event())
+        super().__init__(execution, Brief([]))
         self.setup = project.setup
         self.failures: dict[str, str | None] = {}
         """By the id of each tree that was checked."""
         self._bench = Bench(self, Rules(checks=project.note.properties["checks"]))
-        self._store, self._scanner = store, scanner
+        self._stage, self._scanner = stage, scanner
         self._commit = self._branch = ""
 
     def failure_of(self, commit: str, tree: str, branch: str) -> str | None:
@@ -50,4 +48,4 @@ class Checks(Workspace):
         return None
 
     def _lay_out(self, side: Side, target: Path) -> None:
-        self._store.check_out(self._commit, target, self._branch, depth=1)
+        self._stage.check_out(self._commit, target, self._branch)

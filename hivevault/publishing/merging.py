@@ -25,7 +25,7 @@ class Merger:
             base = self._git.run("merge-base", onto, branch.commit)
         except GitError:
             raise Conflict(
-                "The two have no commit in common. In a shallow clone, run `git fetch --unshallow`."
+                "The two have no commit in common, or a shallow clone lacks it."
             ) from None
         if base in (onto, branch.commit):
             return onto if base == branch.commit else branch.commit

@@ -47,9 +47,7 @@ class _Publication:
         if project and commands:
             from hivevault.publishing import checking
 
-            self._checks = checking.Checks(
-                hive, project, stage.folder, stage.store, self._screen.scanner
-            )
+            self._checks = checking.Checks(hive, project, stage, self._screen.scanner)
         self._merger = Merger(stage.git, hive.machine.name, self._objection_to)
         self._history = History(stage.git, upstream.tip)
         self._refused: dict[Branch, str] = {}
@@ -83,17 +81,16 @@ class _Publication:
             *(self._hive, self._source, upstream.branch, self._screen),
             *(self._stage.folder.scratch, report.dry_run),
         )
+        earlier = report.left_out
         try:
             found.gather(self._present_history())
-        finally:
-            report.captured += found.captured
-            earlier, report.left_out = report.left_out, found.left_out
-        try:
             if not any(self._try(found) for _ in range(_MOST_TRIES)):
                 raise Refusal(f"{upstream} kept moving while the checks ran. Publish again.")
         except Refusal:
-            report.left_out = list(dict.fromkeys([*earlier, *report.left_out]))
+            report.left_out = list(dict.fromkeys([*earlier, *found.left_out, *report.left_out]))
             raise
+        finally:
+            report.captured += found.captured
 
     def _try(self, found: Gathering) -> bool:
         """False if the remote or a task changed meanwhile."""

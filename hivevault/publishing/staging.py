@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from hivevault.errors import Refusal
@@ -14,6 +15,7 @@ from hivevault.records.hive import Hive
 from hivevault.runs.folders import RunFolder
 from hivevault.sync.code_store import CodeStore
 from hivevault.sync.git import Git
+from hivevault.sync.remote import NO_PROMPTS
 from hivevault.vault.scanning import digest_of
 
 
@@ -22,6 +24,14 @@ class Stage(NamedTuple):
     folder: RunFolder
     store: CodeStore
     """It borrows the repository's objects. A dry run writes its own ones only here."""
+    is_partial: bool
+
+    def check_out(self, commit: str, target: Path, branch: str) -> None:
+        if self.is_partial:
+            # A diff has git fetch, all at once, the files that a partial clone lacks.
+            nothing = self.git.run("hash-object", "-t", "tree", "--stdin")
+            self.git.run("diff-tree", "-r", "--shortstat", nothing, commit)
+        self.store.check_out(commit, target, branch, depth=1)
 
 
 @contextmanager
@@ -39,9 +49,9 @@ def opened(hive: Hive, source: Source, *, is_dry: bool) -> Iterator[Stage]:
             if (source.shared_dir / "shallow").exists():
                 shutil.copy(source.shared_dir / "shallow", store.folder)
             # A push sends the real objects, so those are the ones to search and check.
-            git = Git(source.root).with_variables(GIT_NO_REPLACE_OBJECTS="1")
+            git = Git(source.root).with_variables(GIT_NO_REPLACE_OBJECTS="1", **NO_PROMPTS)
             git = git.with_variables(GIT_OBJECT_DIRECTORY=str(objects)) if is_dry else git
-            yield Stage(git, folder, store)
+            yield Stage(git, folder, store, any(source.shared_dir.glob("objects/pack/*.promisor")))
         finally:
             folder.close()
 

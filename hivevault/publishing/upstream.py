@@ -6,7 +6,7 @@ from contextlib import suppress
 from hivevault.errors import Refusal
 from hivevault.publishing.task_work import TASK_PREFIX
 from hivevault.sync.git import Git, GitError
-from hivevault.sync.remote import NO_PROMPTS, unreachable
+from hivevault.sync.remote import unreachable
 from hivevault.sync.worktrees import HEADS
 
 _ANSWER_SECONDS, _TRANSFER_SECONDS = 60, 3600
@@ -17,7 +17,7 @@ _FETCH = ("fetch", *_ALONE, "--no-tags", "--no-prune", "--no-write-fetch-head", 
 class Upstream:
     def __init__(self, git: Git, branch: str | None, *, is_dry: bool) -> None:
         """Without a `branch`, it is the remote's default one, else the current one."""
-        self._git = git.with_variables(**NO_PROMPTS)
+        self._git = git
         self._is_dry = is_dry
         current = git.run("branch", "--show-current")
         self.remote = self._remote_for(branch)
@@ -93,7 +93,7 @@ class Upstream:
             "merge-base", "--is-ancestor", tip, f"refs/remotes/{self}"
         ):
             untracked = ["--refmap="] if self._is_dry else []
-            self._ask(_TRANSFER_SECONDS, *_FETCH, "--no-filter", *untracked, "--", self.remote, ref)
+            self._ask(_TRANSFER_SECONDS, *_FETCH, *untracked, "--", self.remote, ref)
         return tip
 
     def _ask(self, seconds: float, *arguments: str) -> str:

@@ -44,6 +44,7 @@ def test_a_dry_run_tells_the_same_and_changes_nothing(code, user):
     code.write({"new": "1"})
     code.git("-C", code.colleague({"theirs": "1"}), "push", "-q")
     code.hook("pre-commit", "touch hooked.log")
+    code.git("config", "core.splitIndex", "true")
     before = everything_in(user.home)
 
     dry = code.publish("--dry-run")

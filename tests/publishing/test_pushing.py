@@ -128,6 +128,19 @@ def test_a_shallow_detached_clone_with_no_project_note(code, user):
     assert code.added() == {"second", "broken"}
 
 
+def test_a_sparse_partial_clone_is_checked_whole(code, user):
+    code.commit({"far/away": "1"})
+    code.git("push", "-q", "origin", "main")
+    code.there("config", "uploadpack.allowFilter", "true")
+    clone = user.home / "sparse"
+    code.git("clone", "-q", "--sparse", "--filter=blob:none", code.remote.as_uri(), clone)
+    code.describe(path="~/sparse", checks=["test -e far/away"])
+    code.write({"new": "1"}, clone)
+    code.publish("Calc")
+    assert code.added() == {"far/away", "new"}
+    assert not (clone / "far").exists()
+
+
 def test_the_projects_branch_is_made_on_the_remote(code, user):
     code.branch("next", {"next": "1"})
     code.describe(branch="next")

@@ -20,6 +20,7 @@ from hivevault.vault.names import fold, name_with_id, new_id, safe_title, title_
 
 DEEPEST = 2
 LONGEST = "20m"
+CANCELLED = "It was cancelled."
 _AT_ONCE, _AT_ONCE_IN_ALL, _MOST_IN_A_RUN = 4, 16, 12
 _CUT = "\n[… cut to `max_chars`]"
 
@@ -74,9 +75,7 @@ def check(caller: Caller, job_id: str, timeout_seconds: float | None = None) -> 
 def cancel(hive: Hive, identity: Identity, job_id: str) -> dict[str, Any]:
     job = _find(_caller(hive, identity), job_id)
     if not _has_ended(hive, job):
-        job = Subagent.of(
-            hive.vault.edit(job.note, {"status": "failed", "reason": "It was cancelled."})
-        )
+        job = Subagent.of(hive.vault.edit(job.note, {"status": "failed", "reason": CANCELLED}))
     return state_of(hive, job)
 
 

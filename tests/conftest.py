@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import settings
 from hivevault.vault.store import Vault
 from tests.support import forks
 from tests.support.fleet import Fleet
+from tests.support.mcp import Door
 from tests.support.sandboxing import WORKS
 from tests.support.user import User
 
@@ -59,6 +61,13 @@ def fleet(user, programs):
     yield made
     for other in made.machines[1:]:
         other.stop_everything()
+
+
+@pytest.fixture
+def door(user):
+    """Starts an MCP server for the agent of that name."""
+    with ExitStack() as doors:
+        yield lambda agent="Ada", **more: doors.enter_context(closing(Door(user, agent, **more)))
 
 
 @pytest.fixture

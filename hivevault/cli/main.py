@@ -31,6 +31,7 @@ _SECTIONS = {
     "Run agents": {
         **dict.fromkeys(["watch", "run"], "running"),
         "serve": "serving",
+        "mcp": "mcp",
         **dict.fromkeys(["stop", "resume"], "stopping"),
     },
     "See what is going on": {

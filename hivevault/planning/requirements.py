@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hivevault.vault import markdown
+from hivevault.vault.inert import JOINER
 
 _WORK = r"\b(requirements?|scope|features?|user stor(y|ies)|deliverables|tasks|must[- ]haves?)\b"
 _GROUP = (
@@ -18,6 +19,8 @@ _CRITERIA = r"\b(acceptance|definition of done|done when|success criteria)\b"
 _RISKS = r"\b(risks?|open questions?)\b"
 # As in FR-1 or US-001.
 _NUMBERED = r"\W{0,2}[A-Z]{1,5}-?\d[\d.]*\b\W"
+# A document that an agent sent has been made inert.
+_AS_TYPED = str.maketrans({"\u00a0": " ", JOINER: "", "☐": "[ ]", "☑": "[x]"})
 _LABEL = re.compile(r"(?:\*\*|__)([^*_]{1,60}?):?(?:\*\*|__):?|([^\W\d][^:|]{0,60}):")
 
 
@@ -78,7 +81,7 @@ class Document:
 
 
 def _outline(text: str) -> list[_Heading]:
-    plain = re.sub(r"(?s)\A---\n.*?(?<=\n)---", "", text).replace("\u00a0", " ")
+    plain = re.sub(r"(?s)\A---\n.*?(?<=\n)---", "", text).translate(_AS_TYPED)
     trail = [_Heading(0, "", "")]
     for heading in _headings(f"# \n\n{plain}"):
         while trail[-1].level >= heading.level:

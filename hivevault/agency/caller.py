@@ -16,7 +16,7 @@ from hivevault.records.task import Task
 from hivevault.sync.terms import Terms
 from hivevault.vault.inert import printable
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import link_to, links_in, name_in, target_of
+from hivevault.vault.links import links_in, name_in, target_of, wikilink
 from hivevault.vault.names import fold, safe_title, title_of
 from hivevault.vault.note import Note
 
@@ -72,7 +72,7 @@ class Caller:
             if fold(self.name) in (
                 name_in(link[2:-2]) for link in links_in(note.properties, "crew")
             ):
-                return link_to(note.path)
+                return wikilink(note.path)
         return None
 
     @property

@@ -14,6 +14,7 @@ from benchmarks import (
     commands,
     index_build,
     intake,
+    mcp,
     routing,
     save_to_start,
     syncing,
@@ -22,6 +23,7 @@ from benchmarks import (
 
 SUITES = {
     "commands": commands.measure,
+    "mcp": mcp.measure,
     "save-to-start": save_to_start.measure,
     "throughput": throughput.measure,
     "index": index_build.measure,

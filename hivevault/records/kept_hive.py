@@ -84,8 +84,7 @@ class KeptHive:
             self._close()
         if self._hive is None:
             self._hive = Hive(self.root, self._machine)
-        # Secrets, trusted keys and settings may have changed since the last errand.
-        self._hive.machine = Machine(self._machine.home)
+            self._hive.vault.follow()
         self._hive.vault.refresh(Kind.SETTINGS)
         self._hive.settings()
         return self._hive

@@ -1,15 +1,16 @@
 """A vault: its notes to look up, read and write."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hivevault import wording
 from hivevault.errors import Refusal
-from hivevault.vault import indexing, links, scanning
+from hivevault.vault import absence, indexing, links, scanning
 from hivevault.vault.index import Index
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import fold
@@ -20,6 +21,7 @@ from hivevault.vault.writing import Changed, Writer
 if TYPE_CHECKING:
     from hivevault.vault.editing import Changes
     from hivevault.vault.files import FileFinder
+    from hivevault.vault.following import Follower
 
 
 class Vault:
@@ -35,8 +37,11 @@ class Vault:
         self.index = Index(index_file)
         self.writer = Writer(root)
         self._written: list[Note] | None = None
+        self._follower: Follower | None = None
 
     def close(self) -> None:
+        if self._follower:
+            self._follower.close()
         self.writer.collect_late_saves(finally_=True)
         self.index.db.close()
 
@@ -49,11 +54,29 @@ class Vault:
         markdown.link_targets(text)
         self.files.resolve(["Link"], "")
 
+    def follow(self) -> None:
+        """For a process that lasts: from now on, refreshing a folder costs only what has changed.
+
+        Where the system cannot vouch that it has told of every change, folders are still scanned.
+        """
+        if sys.platform == "linux":
+            from hivevault.vault.following import Follower
+
+            with suppress(OSError):
+                self._follower = Follower(str(self.root))
+
     def refresh(self, *paths: str, is_sure: bool = False) -> list[Note]:
         """Returns the former state of the notes that changed or went. May raise Away."""
         if self.is_stale:
             return []
-        return indexing.refresh(self.index, str(self.root), map(str, paths), is_sure=is_sure)
+        root = str(self.root)
+        if self._follower is None:
+            return indexing.refresh(self.index, root, map(str, paths), is_sure=is_sure)
+        if Kind.RECEIPT in paths:
+            absence.refuse_if_output_is_away(self.index, root, is_sure=is_sure)
+        (version,) = self.index.db.execute("PRAGMA data_version").fetchone()
+        with self._follower.narrowed(map(str, paths), version) as due:
+            return indexing.refresh(self.index, root, due, is_sure=is_sure)
 
     def reopen_index(self) -> None:
         self.index.db.close()

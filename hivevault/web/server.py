@@ -9,9 +9,7 @@ from starlette.applications import Starlette
 
 from hivevault.errors import Refusal
 from hivevault.host.machine import Machine
-from hivevault.records.hive import Hive
-from hivevault.vault.absence import away
-from hivevault.vault.layout import is_vault
+from hivevault.records.kept_hive import KeptHive
 from hivevault.web import webhooks
 
 _HOST = "127.0.0.1"
@@ -20,12 +18,6 @@ _MOST_CONNECTIONS = 256
 
 def serve(root: Path, machine: Machine, port: int, announce: Callable[[str], None]) -> None:
     """Until a signal comes. Agents can reach loopback too, so it needs a secret."""
-
-    def open_hive() -> Hive:
-        if not is_vault(root):
-            raise away(str(root))
-        return Hive(root, machine)
-
     secret = machine.secrets.get(webhooks.SECRET) or ""
     if len(secret) < webhooks.SHORTEST_SECRET:
         raise Refusal(
@@ -38,7 +30,8 @@ def serve(root: Path, machine: Machine, port: int, announce: Callable[[str], Non
         raise Refusal(
             f"Port {port} cannot be used: {error.strerror}. Give another --port."
         ) from None
-    app = Starlette(routes=[webhooks.route(open_hive, secret)])
-    options = uvicorn.Config(app, log_level="error", limit_concurrency=_MOST_CONNECTIONS)
-    announce(f"http://{_HOST}:{listener.getsockname()[1]}")
-    uvicorn.Server(options).run([listener])
+    with KeptHive(root, machine) as hive:
+        app = Starlette(routes=[webhooks.route(hive, secret)])
+        options = uvicorn.Config(app, log_level="error", limit_concurrency=_MOST_CONNECTIONS)
+        announce(f"http://{_HOST}:{listener.getsockname()[1]}")
+        uvicorn.Server(options).run([listener])

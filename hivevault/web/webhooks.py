@@ -3,7 +3,6 @@
 import hashlib
 import hmac
 import sqlite3
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +13,7 @@ from starlette.routing import Route
 
 from hivevault.automations import payloads, publishing
 from hivevault.errors import Refusal
-from hivevault.records.hive import Hive
+from hivevault.records.kept_hive import KeptHive
 from hivevault.vault.absence import Away
 from hivevault.vault.writing import Changed
 
@@ -24,7 +23,7 @@ _ID_HEADERS = ("idempotency-key", "x-event-id")
 _LATER = {"Retry-After": "30"}
 
 
-def route(open_hive: Callable[[], Hive], secret: str) -> Route:
+def route(kept: KeptHive, secret: str) -> Route:
     async def receive(request: Request) -> Response:
         body = bytearray()
         try:
@@ -49,10 +48,9 @@ def route(open_hive: Callable[[], Hive], secret: str) -> Route:
             at = publishing.moment_of(
                 request.query_params.get("at") or request.headers.get("x-event-time")
             )
-            with open_hive() as hive:
-                outcome = publishing.publish(
-                    hive, request.path_params["name"], event_id, payload, at
-                )
+            name = request.path_params["name"]
+            errand = kept.submit(lambda hive: publishing.publish(hive, name, event_id, payload, at))
+            outcome = errand.result()
         except publishing.Flooded as error:
             return _refused(429, str(error), _LATER)
         except (Away, Changed, OSError, sqlite3.Error):

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from tests.support.projects import Repository
-from tests.support.sandboxing import WORKS
 
 
 class Published(Repository):
@@ -69,7 +68,4 @@ class Published(Repository):
 
 @pytest.fixture
 def code(user):
-    """Unconfined, which spares each command the sandbox's self-test."""
-    if WORKS:
-        user.machine_settings("sandbox = false")
     return Published(user)

@@ -69,8 +69,7 @@ def test_nothing_is_pushed_if_the_main_line_fails_or_conflicts(code):
 
 
 @needs_sandbox
-def test_checks_run_in_the_sandbox_after_the_setup_on_the_pushed_tree(code, user):
-    (user.machine / "settings.toml").unlink()
+def test_checks_run_in_the_sandbox_after_the_setup_on_the_pushed_tree(code):
     checks = ["test -e built", "test -e new", "test ! -e debug.log", f"test ! -e {code.path}"]
     code.describe(setup=["touch built"], checks=checks)
     code.write({"new": "1", "debug.log": "1"})

@@ -43,7 +43,8 @@ $(BIN)/python:
 	npm install --silent --prefix $@ opencode-ai@1.19.5
 
 .tools/js:
-	npm install --silent --prefix $@ jest@29 vitest@3 typescript@5 obsidian@1.14.4 yaml@2.7.0
+	npm install --silent --prefix $@ jest@29 vitest@3 typescript@5 obsidian@1.14.4 yaml@2.7.0 \
+		@modelcontextprotocol/sdk@1.32.3
 
 .tools/packages: | $(BIN)/python
 	$(BIN)/pip download --quiet --no-deps --no-binary cachetools,inflection,toolz --dest $@ \

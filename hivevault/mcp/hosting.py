@@ -15,7 +15,7 @@ from hivevault.errors import Refusal
 
 _START_SECONDS = 60
 _END_SECONDS = 10
-# A job may wait for a budget or a paused account, and then each new host ends at once.
+# A job may be another machine's, and then each new host ends at once.
 _REST_SECONDS = 15
 
 

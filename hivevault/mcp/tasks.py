@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 from anyio.abc import TaskGroup
-from mcp import MCPError, Method, ServerSession, types
+from mcp import MCPError, ServerSession, types
 from mcp.server import CallNext, HandlerResult, Server, ServerRequestContext
 
 from hivevault.agency.subagents import CANCELLED
@@ -17,7 +17,7 @@ from hivevault.mcp.desk import Desk, Job, Trouble, has_ended
 TOOL = "run_subagent"
 _CAPABILITY: dict[str, Any] = {"list": {}, "cancel": {}, "requests": {"tools": {"call": {}}}}
 _PROTOCOL = "2025-11-25"
-_STATUS = Method("notifications/tasks/status", types.TaskStatusNotificationParams)
+_STATUS = "notifications/tasks/status"
 _RELATED = "io.modelcontextprotocol/related-task"
 _STATUSES = {"waiting": "working", "working": "working", "done": "completed", "failed": "failed"}
 _POLL_MILLISECONDS = 1000
@@ -68,7 +68,9 @@ class Tasks:
         # The client polls too, and hears of any trouble then.
         with suppress(Refusal):
             if has_ended(job := await self._desk.wait(job, math.inf)):
-                await session.notify(_STATUS, _STATUS.params_type.model_validate(_task_of(job)))
+                # The SDK's own model of it would lose `ttl`, which must be there even as null.
+                status = types.Notification[Any, str](method=_STATUS, params=_task_of(job))
+                await session.send_notification(cast(types.ServerNotification, status))
 
     async def _get(self, context: Context, params: types.GetTaskRequestParams) -> dict[str, Any]:
         return _task_of(await self._desk.check({"job_id": params.task_id}))

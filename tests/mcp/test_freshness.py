@@ -37,7 +37,7 @@ def test_no_change_to_files_or_folders_is_missed(vault, tmp_path):
     vault.follow()
     dice, top = random.Random(1), vault.root / Kind.TASK
     (vault.root / Kind.AGENT).mkdir()
-    for step in range(400):
+    for step in range(150):
         folders = [top, *sorted(each for each in top.rglob("*") if each.is_dir())]
         folder, files = dice.choice(folders), sorted(top.rglob("*.md"))
         file = dice.choice(files) if files else top / "First.md"

@@ -106,8 +106,8 @@ def first_words(task: Task, start: Start, survey: Survey) -> tuple[Brief, Sequen
 
 def own_folder(run: Run | None, agent: Agent | None, survey: Survey) -> RunFolder | None:
     """Not another agent's: a workspace may hold what only its agent was given."""
-    is_own = run and agent and (survey.agent_of(run) == agent.path or run.agent == agent.mention)
-    if run is None or (agent and not is_own):
+    # One that worked under a claim may have no note.
+    if run is None or (agent and agent.path not in (survey.agent_of(run), f"{run.agent[2:-2]}.md")):
         return None
     return RunFolder(survey.hive.local, run.id, run.task_id)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from hivevault.board import grants
+from hivevault.board import employment, grants
 from hivevault.board.survey import Survey
 from hivevault.errors import Refusal
 from hivevault.host.redaction import Redactor
@@ -16,7 +16,7 @@ from hivevault.records.task import Task
 from hivevault.sync.terms import Terms
 from hivevault.vault.inert import printable
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import links_in, name_in, target_of, wikilink
+from hivevault.vault.links import name_in, target_of, wikilink
 from hivevault.vault.names import fold, safe_title, title_of
 from hivevault.vault.note import Note
 
@@ -68,12 +68,10 @@ class Caller:
     def company(self) -> str | None:
         if self.place:
             return self.place.properties.get("company")
-        for note in sorted(self.hive.vault.index.of_kind(Kind.COMPANY)):
-            if fold(self.name) in (
-                name_in(link[2:-2]) for link in links_in(note.properties, "crew")
-            ):
-                return wikilink(note.path)
-        return None
+        employers = self.survey.companies.employing(self.name)
+        if len(employers) > 1:
+            raise Refusal("You are in the crews of two companies. Ask the person to mend that.")
+        return wikilink(employers[0].path) if employers else None
 
     @property
     def marks(self) -> dict[str, Any]:
@@ -89,7 +87,10 @@ class Caller:
         if note.problems and "company" not in note.properties:
             return "company" not in self.hive.vault.text(note).lower()
         company = note.properties.get("company")
-        return not company or name_in(company[2:-2]) == name_in((self.company or "")[2:-2])
+        if not company:
+            return True
+        is_ours = name_in(company[2:-2]) == name_in((self.company or "")[2:-2])
+        return is_ours and not employment.obstacle(self.agent, Task.of(note), self.survey)
 
     def is_concerned_with(self, note: Note) -> bool:
         """Other tasks may hold what their agents read under grants that this run lacks."""

@@ -5,7 +5,7 @@ from functools import partial
 
 from hivevault.agency.subagents import LONGEST, failure_of
 from hivevault.board import background, briefing, holds, starting
-from hivevault.board.admitting import NO_COMPANY, lack_of_funds
+from hivevault.board.admitting import lack_of_funds
 from hivevault.board.code_planning import code_plan
 from hivevault.board.consulting import Consultation
 from hivevault.board.material import Material
@@ -45,8 +45,8 @@ def decide(note: Note, survey: Survey) -> Step:
     age = now - durations.moment(job.asked)
     if not job.is_wanted(hive) or age > durations.seconds(LONGEST):
         return _end(hive, job, "It had not begun when its caller stopped waiting.")
-    if survey.is_stopped or "company" in note.properties:
-        return _end(hive, job, holds.STOPPED.reason if survey.is_stopped else NO_COMPANY)
+    if survey.is_stopped:
+        return _end(hive, job, holds.STOPPED.reason)
     choice = _choice(job, survey)
     lack = (
         choice if isinstance(choice, Wait) else lack_of_funds(Task.of(note), [choice.agent], survey)

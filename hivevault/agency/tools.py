@@ -10,7 +10,16 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from hivevault import wording
-from hivevault.agency import carding, holding, looking, queen, requests, subagents, triggers
+from hivevault.agency import (
+    carding,
+    employees,
+    holding,
+    looking,
+    queen,
+    requests,
+    subagents,
+    triggers,
+)
 from hivevault.agency.caller import Caller, Identity
 from hivevault.board import survey
 from hivevault.errors import Refusal
@@ -42,6 +51,14 @@ _ACTS: dict[str, Mapping[str | None, Act]] = {
         "list": triggers.listing,
         "create-trigger": triggers.create,
         "publish": triggers.publish,
+    },
+    "company": {
+        "show": employees.show,
+        "price": employees.price,
+        "progress": employees.progress,
+        "share": employees.share,
+        "preview": employees.preview,
+        "redirect": employees.redirect,
     },
     "request_human_approval": {None: requests.ask},
     "spawn_subagent": {None: subagents.spawn},

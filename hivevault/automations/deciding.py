@@ -26,7 +26,7 @@ def decide(note: Note, survey: Survey, horizon: float) -> Step:
     if automation.is_blank:
         return Rest("It is untitled and empty. Give it a title or a body.")
     if not automation.id or hive.is_a_copy(note) or not arming.is_armed(automation, now):
-        return Write(partial(_arm_quietly, hive, note), "Its next times are to be written down.")
+        return Write.of(partial(arming.arm, hive, note), "Its next times are to be written down.")
     due = next(map(durations.moment, automation.next_runs), None) if automation.enabled else None
     if not automation.run_now and (due is None or due > min(now, horizon)):
         return Rest(_at_rest(automation), until=due)
@@ -39,10 +39,6 @@ def decide(note: Note, survey: Survey, horizon: float) -> Step:
     if firing.keeps_failing(hive, automation):
         return Wait(troubles.FAILING)
     return Write(partial(_fire, hive, automation, due, now), "It is due.")
-
-
-def _arm_quietly(hive: Hive, note: Note) -> None:
-    arming.arm(hive, note)
 
 
 def _fire(hive: Hive, automation: Automation, due: float, now: float) -> News:

@@ -4,11 +4,22 @@ import time
 from dataclasses import replace
 
 from hivevault import wording
-from hivevault.board import asks, cards, groundwork, holds, parts, placing, reviewing, whereabouts
+from hivevault.board import (
+    asks,
+    cards,
+    employment,
+    groundwork,
+    holds,
+    parts,
+    placing,
+    reviewing,
+    whereabouts,
+)
 from hivevault.board.routing import route
 from hivevault.board.steps import Rest, Rewrite, Split, Start, Step, Wait, hand_over
 from hivevault.board.survey import Survey
 from hivevault.evaluation.evidence import missing_check_kinds
+from hivevault.governance import caps
 from hivevault.records.agent import Agent
 from hivevault.records.project import Project
 from hivevault.records.run import ROLES
@@ -17,8 +28,6 @@ from hivevault.vault import durations
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import new_id
 
-NO_COMPANY = "This version cannot honour a `company`, so it waits. Remove that property."
-
 
 def admit(task: Task, survey: Survey, start: Start) -> Step:
     """`start`, with an agent if it needs one; or what stands in its way."""
@@ -26,8 +35,6 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
         return Rest("It is untitled and empty. Give it a title or a body.")
     if task.stale_at and (expiry := _expiry(task, task.stale_at, survey)):
         return expiry
-    if task.company:
-        return Wait(NO_COMPANY, awaits=start.proposal)
     obstacle = _obstacle_in_loop_or_project(task, survey)
     if not obstacle and (step := _review_of_sent_work(task, survey, start)):
         return step
@@ -37,6 +44,7 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
         or _lack_of_checkout(task, start, survey)
         or _lack_of_notes(task, start, survey)
         or (holds.STOPPED if survey.is_stopped else None)
+        or (employment.hold_on(task, survey) if start.role != "merge" else None)
         or whereabouts.wait_for_holder(task, start, survey)
     ):
         return replace(wait, awaits=start.proposal)
@@ -84,11 +92,17 @@ def staffed(task: Task, survey: Survey, start: Start) -> Start | Wait | Rewrite:
 
 
 def lack_of_funds(task: Task, agents: list[Agent], survey: Survey) -> Wait | Rewrite | None:
+    if agents and (wait := employment.hold_on(task, survey)):
+        return wait
     if agents and survey.doubt:
         return Wait(survey.doubt, False, is_a_hold=True)
     if not (shortfall := survey.shortfall(survey.payer(task), agents)):
         return None
     is_final = shortfall.cap.span == "max" and not shortfall.is_only_reserved
+    if is_final and shortfall.cap.name == caps.THRESHOLD and task.note.kind is Kind.TASK:
+        if not task.id:
+            return _with_an_id()
+        return hand_over(str(shortfall), "Decide its proposal.", ask=asks.spend(task, survey))
     if is_final and task.note.kind is Kind.TASK:
         return hand_over(str(shortfall), f"Raise `{shortfall.cap.name}`, then move it to ready.")
     return holds.of_shortfall(shortfall)
@@ -100,6 +114,10 @@ def queue_position(task: Task, step: Step) -> tuple[int, bool, float, float, str
     goes_on = isinstance(step, Start) and bool(step.after or step.interruptions)
     is_new = task.status == "ready" and not goes_on
     return -cards.urgency(task.note), is_new, due, task.note.saved_at, task.path
+
+
+def _with_an_id() -> Rewrite:
+    return Rewrite({"id": new_id("t")}, "It gets an id, for its approval to name.")
 
 
 def _expiry(task: Task, stale_at: str, survey: Survey) -> Rewrite | None:
@@ -176,7 +194,7 @@ def _loop_gate(task: Task, survey: Survey, start: Start) -> Step | None:
     ):
         return None
     if not task.id:
-        return Rewrite({"id": new_id("t")}, "It gets an id, for its approval to name.")
+        return _with_an_id()
     ask = asks.start(task, survey)
     if survey.decided(task, ask):
         return None

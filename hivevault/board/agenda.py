@@ -23,6 +23,7 @@ _SHARED_KINDS = (
     Kind.LOOP,
     Kind.PROJECT,
     Kind.FLOW,
+    Kind.COMPANY,
     Kind.RECOVERED,
     Kind.MACHINE,
 )
@@ -82,7 +83,8 @@ class Agenda:
         self.due.update(note.path for note in index.with_status(Kind.EVENT, "pending"))
         self.due.update(note.path for note in index.with_status(Kind.SUBAGENT, "open"))
         if with_done:
-            self.due.update(note.path for note in index.of_kind(Kind.AUTOMATION))
+            for kind in (Kind.AUTOMATION, Kind.COMPANY):
+                self.due.update(note.path for note in index.of_kind(kind))
             self.roster.forget()
             at_rest = [index.with_status(Kind.TASK, status) for status in ("needs-you", "done")]
             at_rest.append(index.parents())
@@ -101,17 +103,21 @@ class Agenda:
                 self.notice_task(task_id := note.properties.get("id"))
                 self.due.update(p.path for p in proposals.of_task(self._hive, task_id))
                 self.notice_task(note.properties.get("origin_id"))
+                for link in links_in(note.properties, "company"):
+                    self.due.update(n.path for n in index.named(Kind.COMPANY, name_in(link[2:-2])))
                 if task_id and not note.properties.keys().isdisjoint(("parts", "flow_run")):
                     self.due.update(n.path for n in index.last_made_by(task_id, ["ready"], 1000))
             elif note.kind in (Kind.EVENT, Kind.SUBAGENT):
                 self.due.add(note.path)
+            elif note.kind is Kind.DISPATCH:
+                self.notice_task(note.properties.get("origin_id"))
             elif note.kind is Kind.AUTOMATION:
                 self.due.update([note.path, *self.held] if note.typed_at else [note.path])
                 if "event" in note.properties:
                     self.due.update(n.path for n in index.with_status(Kind.EVENT, "pending"))
             elif note.kind in (Kind.PROPOSAL, Kind.CHAT, Kind.PIN):
                 self.due.add(note.path)
-                self.notice_task(note.properties.get("task_id"))
+                self.notice_task(note.properties.get("task_id") or note.properties.get("origin_id"))
                 self.due.update(
                     [note.properties.get("about", "")] if "holds_work" in note.properties else []
                 )
@@ -125,7 +131,7 @@ class Agenda:
             elif note.kind is Kind.LEDGER and note.typed_at:
                 self.due.update(self.held)
         if concerns_all:
-            self.due.update(self.broken)
+            self.due.update(self.broken, (note.path for note in index.of_kind(Kind.COMPANY)))
             self.notice_everything(with_done=False)
 
     def notice_output(self, path: str, now: float) -> None:

@@ -77,7 +77,10 @@ def _decided(task: Task, proposal: Proposal, survey: Survey) -> Step:
         return Endorse(proposal, finding)
     if proposal.status == "pending":
         return Close(proposal, "applied", "The task goes on.")
-    changes = {"question": UNDER_WAY, "start": {**UNDER_WAY, "status": "ready"}}
+    changes = {
+        "question": UNDER_WAY,
+        **dict.fromkeys(["start", "spend"], UNDER_WAY | {"status": "ready"}),
+    }
     return Rewrite(changes.get(proposal.asks, TO_BE_CHECKED), "You approved, so it goes on.")
 
 
@@ -86,6 +89,8 @@ def _asked_now(task: Task, kind: ProposalKind, survey: Survey) -> Rewrite | None
     ask: Ask | None = None
     if kind == "start":
         ask = asks.start(task, survey)
+    elif kind == "spend":
+        ask = asks.spend(task, survey)
     elif kind == "question":
         runs = survey.hive.runs_of(task.id)
         ask = asks.question(task, runs[-1]) if runs and runs[-1].status == "blocked" else None

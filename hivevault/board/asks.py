@@ -44,6 +44,18 @@ def start(task: Task, survey: Survey) -> Ask:
     )
 
 
+def spend(task: Task, survey: Survey) -> Ask:
+    company = survey.company_of(task)
+    threshold = company.approve_above if company else None
+    text = (
+        f"{_named(task)} would spend more than ${threshold or 0:g}, which is its company's "
+        "`approve_above`. Approve, and it may, within its own caps and the company's budgets. "
+        "Reject leaves it with you."
+    )
+    action = {"task": task.id, "brief": survey.hive.brief_of(task.note).strip(), "above": threshold}
+    return Ask("spend", f"Spend on {task.title}", action, text)
+
+
 def on_result(task: Task, finding: Finding, survey: Survey) -> Ask:
     """For a result that stands as it was checked, and that only a person can take further."""
     signed = survey.verifier.whole(finding)

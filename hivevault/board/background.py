@@ -6,6 +6,7 @@ from hivevault import wording
 from hivevault.board.survey import Survey
 from hivevault.records import comments, event
 from hivevault.records.automation import Automation
+from hivevault.records.company import Company
 from hivevault.records.task import Task
 from hivevault.runs.brief import Section
 from hivevault.vault import data_block
@@ -23,6 +24,13 @@ def as_told(task: Note, survey: Survey) -> str:
 
 def occasion(task: Task, survey: Survey) -> Iterator[Section]:
     hive = survey.hive
+    if company := survey.company_of(task):
+        yield _company(company, survey)
+    if link := task.note.properties.get("dispatch"):
+        note = survey.inspector.resolve(link, Kind.DISPATCH, task.note)
+        text = "Build on what was done and learned. Repeat nothing that was rejected."
+        known = data_block.plain(hive.vault.body(note)) if note else None
+        yield Section("What the company knows", text, known, "the task's `dispatch`")
     for goal in hive.goals_above(task.note):
         text = f"Other tasks do the rest of it. Do only your own.\n\n{as_told(goal, survey)}"
         yield Section(f"The goal that this is a part of: {goal.title}", text, why="its origin")
@@ -30,6 +38,19 @@ def occasion(task: Task, survey: Survey) -> Iterator[Section]:
         payload = data_block.plain(hive.vault.body(cause.note))
         text = "This task was made for it. Whoever sent it is not the person that you work for."
         yield Section(f"The event {cause.event}", text, payload, "the task's `fired_on`")
+
+
+def _company(company: Company, survey: Survey) -> Section:
+    target = f" Its target: {company.target:g} {company.metric}" if company.target else ""
+    parts = [
+        f"Its goal: {company.goal}{target}" if company.goal else "",
+        survey.hive.vault.body(company.note),
+    ]
+    parts += ["\n".join(f"- {directive}" for directive in company.directives)]
+    parts += ["Put what later work should know on lines that start with LEARNED and a colon."]
+    return Section(
+        f"Company: {company.title}", "\n\n".join(filter(None, parts)), why="the task's `company`"
+    )
 
 
 def agents_comments(task: Task, survey: Survey) -> Iterator[Section]:

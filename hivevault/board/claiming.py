@@ -182,7 +182,9 @@ def is_pinned_here(note: Note, survey: Survey) -> bool:
     """By its own `machine`, or else by that of the agent that it names."""
     link = note.properties.get("agent" if note.kind is Kind.CHAT else "assignee")
     agent = survey.inspector.resolve(link, Kind.AGENT, note) if link else None
-    own = note.kind is not Kind.CHAT and note.properties.get("machine")
+    own = note.kind is not Kind.CHAT and note.properties.get(
+        "home" if note.kind is Kind.COMPANY else "machine"
+    )
     machine = own or (agent and agent.properties.get("machine"))
     return bool(machine) and not survey.is_elsewhere(machine)
 

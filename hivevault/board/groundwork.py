@@ -45,9 +45,10 @@ def unmet_part(goal: Task, survey: "Survey") -> str | None:
 
 
 def persons_words(task: Task, survey: "Survey") -> str:
-    """Its brief, and those of the goals above it. An agent's text in them has no links."""
+    """Its brief, those of the goals above it, and its charter."""
     hive = survey.hive
-    return "\n\n".join(map(hive.brief_of, [task.note, *hive.goals_above(task.note)]))
+    charter = [company.note] if (company := survey.company_of(task)) else []
+    return "\n\n".join(map(hive.brief_of, [task.note, *hive.goals_above(task.note), *charter]))
 
 
 def _was_given_up(task: Task, survey: "Survey") -> bool:

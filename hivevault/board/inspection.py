@@ -19,11 +19,11 @@ from hivevault.vault.resolving import Resolver
 CHECKED_KINDS = (
     *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.LOOP, Kind.PROJECT, Kind.PROPOSAL),
     *(Kind.CHAT, Kind.LEDGER, Kind.BOARD, Kind.PIN),
-    *(Kind.AUTOMATION, Kind.EVENT, Kind.FLOW, Kind.SUBAGENT),
+    *(Kind.AUTOMATION, Kind.EVENT, Kind.FLOW, Kind.SUBAGENT, Kind.COMPANY, Kind.DISPATCH),
     *(Kind.RUN, Kind.RECEIPT, Kind.MACHINE, Kind.RECOVERED),
 )
 # What typed properties link to.
-LINKED_KINDS = (Kind.TASK, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT, Kind.FLOW)
+LINKED_KINDS = (Kind.TASK, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT, Kind.FLOW, Kind.COMPANY)
 _MOST_NAMED = 6
 _PLAIN_FOLDERS = (Kind.VIEW, Kind.SKILL, f"{HIVE}/Templates")
 
@@ -58,6 +58,8 @@ class Inspector:
         if note.path not in self._well_linked:
             found += self._broken_links(note)
             found += self._cycle(note) if is_task and _needs(note) else ()
+        if note.kind is Kind.COMPANY:
+            found += self._shared_members(note)
         if note.kind is Kind.FLOW and not found:
             found += self._faulty_steps(note)
         if "attachments" in properties or "hidden_files" in properties:
@@ -106,6 +108,14 @@ class Inspector:
     def _broken_links(self, note: Note) -> Iterator[Problem]:
         for name, cause, fix in self._dangling(note.properties, note.kind, note):
             yield self._problem(note, name, cause, fix)
+
+    def _shared_members(self, note: Note) -> Iterator[Problem]:
+        from hivevault.records.company import Companies, Company
+
+        for link, other in Companies(self._hive).conflicts_of(Company.of(note)):
+            cause = f"{link} is also in the crew of {other.title}, so neither company spends"
+            fix = "Take it out of one crew. `hivevault agent duplicate` makes a separate agent"
+            yield self._problem(note, "crew", cause, fix)
 
     def _faulty_steps(self, note: Note) -> Iterator[Problem]:
         from hivevault.records.flow import Flow

@@ -57,7 +57,7 @@ def mind(live: LiveRun, survey: Survey, now: float, settle: float) -> None:
         return
     if not _is_wanted(live, survey, now, settle):
         undertaking.stop("cancelled")
-    elif survey.is_stopped:
+    elif survey.is_stopped or _is_frozen(live, survey):
         _stop(live)
     elif live.note:
         task = Task.of(live.note)
@@ -87,6 +87,12 @@ def mind_while_away(live: Collection[LiveRun], survey: Survey) -> None:
         _stop(run)
 
 
+def _is_frozen(live: LiveRun, survey: Survey) -> bool:
+    """A company that is only being typed in does not end its runs."""
+    company = live.note and live.run.role != "merge" and survey.company_of(Task.of(live.note))
+    return bool(company and (company.frozen or survey.companies.conflicts_of(company)))
+
+
 def _stop(live: LiveRun) -> None:
     if live.undertaking:
         live.undertaking.stop("suspended" if live.run.role == "work" else "interrupted")
@@ -100,6 +106,9 @@ def _top_up(
         note = survey.hive.vault.index.note(meter.agent.path)
         agent = note if note and not note.problems else meter.agent.note
         typed_at = max(n.typed_at for n in (*payer.notes, agent, survey.hive.settings().note))
+        if payer.company and payer.company.note.problems:
+            continue  # Its caps cannot be read, so the run gets no more.
+        typed_at = max(typed_at, payer.company.note.typed_at if payer.company else 0)
         # A cap of 100 is a cap of 1 while it is being typed.
         if typed_at <= settled_before or meter.is_overdrawn:
             funding.top_up(survey.hive, payer, agent, meter, is_shared=is_shared, lends=lends)

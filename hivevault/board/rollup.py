@@ -56,7 +56,7 @@ def _children(task: Task, survey: Survey) -> list[Any]:
     """Their properties."""
     return [
         note.properties
-        for note in sorted(survey.hive.vault.index.children_of(name_in(task.path)))
+        for note in sorted(survey.hive.vault.index.linking("parent", name_in(task.path)))
         if note.path != task.path
         and survey.inspector.resolve(note.properties["parent"], Kind.TASK, note) == task.note
     ]

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from hivevault import wording
-from hivevault.board import grants, placing
+from hivevault.board import employment, grants, placing
 from hivevault.board.fleet import at_work
 from hivevault.board.roster import Fit, Need, Tier
 from hivevault.board.steps import Wait
@@ -37,7 +37,7 @@ def route(task: Task, survey: Survey, after: Run | None) -> Choice | Wait:
     note = survey.hive.vault.index.note(survey.agent_of(after) or "") if after else None
     if note and not survey.obstacle_for(Agent.of(note)):
         return _only(task, Agent.of(note), "It did the work so far.", survey)
-    if len(workers := survey.roster.workers) == 1:
+    if len(workers := survey.roster.workers) == 1 and not task.company:
         return _only(task, workers[0], "It is the only agent that takes unassigned work.", survey)
     return best_among(task, survey, lambda agent: True)
 
@@ -45,7 +45,11 @@ def route(task: Task, survey: Survey, after: Run | None) -> Choice | Wait:
 def best_among(task: Task, survey: Survey, is_eligible: Callable[[Agent], bool]) -> Choice | Wait:
     passed: list[tuple[Agent, Wait]] = []
     for tier in survey.roster.tiers(_need(task, survey), survey.verifier):
-        eligible = ((agent, fit) for agent, fit in tier if is_eligible(agent))
+        eligible = (
+            (agent, fit)
+            for agent, fit in tier
+            if is_eligible(agent) and employment.is_of_the_crew(agent, task, survey)
+        )
         if choice := _best_in(task, eligible, survey, passed):
             skipped = [f"{a.title} was passed over: {w.reason}" for a, w in passed[:_MOST_NAMED]]
             return choice._replace(reasons=[*choice.reasons, *skipped])
@@ -54,7 +58,8 @@ def best_among(task: Task, survey: Survey, is_eligible: Callable[[Agent], bool])
 
 def planner_for(task: Task, survey: Survey) -> Choice | Wait:
     """Its assignee, else a planner by trade, else whoever would get the work."""
-    if task.assignee or not (planners := survey.roster.planners):
+    planners = [a for a in survey.roster.planners if employment.is_of_the_crew(a, task, survey)]
+    if task.assignee or not planners:
         return route(task, survey, None)
     passed: list[tuple[Agent, Wait]] = []
     tier = [(agent, Fit(in_heading=["planning"])) for agent in planners]
@@ -65,10 +70,15 @@ def reviewer_for(task: Task, survey: Survey, workers: Sequence[Agent]) -> Agent 
     """Never one that had a hand in the work. A reviewer by trade first, then another model."""
     paths, models = {w.path for w in workers}, {(w.runtime, w.model) for w in workers}
     held, under = [], grants.ceilings(survey.hive, task.note)
-    for group in (survey.roster.reviewers, survey.roster.agents):
+    groups = [survey.roster.reviewers, survey.roster.agents]
+    if task.company:
+        groups[:0] = (
+            [a for a in g if employment.is_of_the_crew(a, task, survey)] for g in list(groups)
+        )
+    for group in groups:
         others = (a for a in group if (a.runtime, a.model) not in models)
         for agent in chain(others, group):
-            if agent.path not in paths and not _obstacle(agent, under, survey):
+            if agent.path not in paths and not _obstacle(agent, task, under, survey):
                 if not (wait := survey.hold_on(agent)):
                     return grants.narrowed(agent, under)
                 held.append(wait)
@@ -79,7 +89,7 @@ def reviewer_for(task: Task, survey: Survey, workers: Sequence[Agent]) -> Agent 
 
 def _only(task: Task, agent: Agent, reason: str, survey: Survey) -> Choice | Wait:
     under = grants.ceilings(survey.hive, task.note)
-    if wait := _obstacle(agent, under, survey) or survey.hold_on(agent):
+    if wait := _obstacle(agent, task, under, survey) or survey.hold_on(agent):
         return _nobody(task, [(agent, wait)], survey)
     return Choice(grants.narrowed(agent, under), [reason])
 
@@ -92,7 +102,7 @@ def _best_in(
     load = Counter(name_in(run.agent[2:-2]) for run in running if run.agent)
     able, under = [], grants.ceilings(survey.hive, task.note)
     for agent, fit in tier:
-        if wait := _obstacle(agent, under, survey) or survey.hold_on(agent):
+        if wait := _obstacle(agent, task, under, survey) or survey.hold_on(agent):
             passed.append((agent, wait))
             continue
         record = survey.roster.record_of(agent, survey.verifier)
@@ -132,7 +142,9 @@ def _need(task: Task, survey: Survey) -> Need:
     return Need(skills, " ".join(labels), survey.hive.brief_of(task.note))
 
 
-def _obstacle(agent: Agent, under: Sequence[Note], survey: Survey) -> Wait | None:
+def _obstacle(agent: Agent, task: Task, under: Sequence[Note], survey: Survey) -> Wait | None:
+    if wait := employment.obstacle(agent, task, survey):
+        return wait
     obstacle = survey.obstacle_for(agent)
     return Wait(obstacle) if obstacle else grants.obstacle(survey.hive, agent, under)
 

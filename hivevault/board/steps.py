@@ -117,6 +117,15 @@ class Write:
     rests_on: Sequence[Note] = ()
     """Other notes, which must not be half typed."""
 
+    @classmethod
+    def of(cls, do: Callable[[], object], reason: str) -> "Write":
+        """For a write that is no news."""
+
+        def quietly() -> None:
+            do()
+
+        return cls(quietly, reason)
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -146,7 +155,9 @@ def hand_over(
 ) -> Rewrite:
     """To `needs-you`, with one line on what the task waits for."""
     waiting_on = f"{inert_line(cause, 500)} {advice}"
-    verdict = None if ask and ask.kind in ("question", "start", "step") else "needs-evidence"
+    verdict = (
+        None if ask and ask.kind in ("question", "start", "step", "spend") else "needs-evidence"
+    )
     changes = {
         "status": "needs-you",
         "verdict": finding.signed("verdict") if finding and not finding.faults else verdict,

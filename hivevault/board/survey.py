@@ -19,6 +19,7 @@ from hivevault.governance.ledger import ALL_TIME, Ledger, Total
 from hivevault.governance.proposals import Ask, of_task
 from hivevault.governance.reserving import Shortfall
 from hivevault.records.agent import Agent
+from hivevault.records.company import Companies, Company
 from hivevault.records.hive import Hive
 from hivevault.records.proposal import Proposal
 from hivevault.records.run import Run
@@ -36,7 +37,7 @@ from hivevault.vault.note import Note
 FOLDERS = (
     *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT),
     *(Kind.PROPOSAL, Kind.RUN, Kind.RECEIPT, Kind.MACHINE, Kind.LEDGER, Kind.CHAT),
-    *(Kind.FLOW, Kind.AUTOMATION, Kind.COMPANY, Kind.SUBAGENT),
+    *(Kind.FLOW, Kind.AUTOMATION, Kind.COMPANY, Kind.DISPATCH, Kind.SUBAGENT),
 )
 
 
@@ -48,6 +49,7 @@ class Survey:
         self.roster = roster or Roster(hive)
         self.today = date.today()
         self.inspector = Inspector(hive)
+        self.companies = Companies(hive)
         self.verifier = Verifier(hive)
         self._findings: dict[str, Finding | None] = {}
         self._rules: dict[str, Rules] = {}
@@ -126,12 +128,17 @@ class Survey:
         ]
         line = line[1:] if task.note.kind is Kind.SUBAGENT and line[1:] else line
         own, *origins = ([*filter(None, [self.linked(t, "loop")]), t.note] for t in line)
-        return Payer(line[0].id or "", own, origins, starters)
+        company = self.company_of(task)
+        asked = self.proposals(line[0]) if company else []
+        is_approved = any(p.asks == "spend" and p.status == "applied" for p in asked)
+        return Payer(line[0].id or "", own, origins, starters, company, is_approved)
 
     def shortfall(self, payer: Payer, agents: Sequence[Agent]) -> Shortfall | None:
         """Tasks that have spent nothing and set no cap all fare alike, so one answers for all."""
         is_plain = payer.notes and not any(map(caps.are_set_in, chain(payer.notes, *payer.origins)))
-        is_plain = is_plain and not (payer.starters or "started_by" in payer.notes[-1].properties)
+        is_plain = is_plain and not (
+            payer.starters or payer.company or "started_by" in payer.notes[-1].properties
+        )
         is_plain = is_plain and self.ledger.total(task_scope(payer.id), ALL_TIME) == Total()
         crew = tuple(agent.path for agent in agents)
         if not agents or (is_plain and crew in self._affordable):
@@ -155,6 +162,10 @@ class Survey:
         """A task's `loop`, `project` or `flow`."""
         link = task.note.properties.get(name)
         return self.inspector.resolve(link, Kind[name.upper()], task.note) if link else None
+
+    def company_of(self, task: Task) -> Company | None:
+        note = task.company and self.inspector.resolve(task.company, Kind.COMPANY, task.note)
+        return Company.of(note) if note else None
 
     def rules(self, task: Task) -> Rules:
         if task.path not in self._rules:

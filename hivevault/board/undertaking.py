@@ -21,7 +21,7 @@ _STOPS: dict[RunStatus, str] = {
     "cancelled": "The task was moved or deleted while it ran.",
     "interrupted": "hivevault was stopped while it ran. That costs no attempt.",
     "overtaken": "Another machine took the task over, so this run counts for nothing.",
-    "suspended": "Everything was stopped while it ran. That costs no attempt.",
+    "suspended": "Everything, or its company, was stopped while it ran. That costs no attempt.",
 }
 
 

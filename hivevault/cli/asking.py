@@ -107,11 +107,13 @@ def status(hive: Hive, as_json: bool = False) -> None:
 @json_option
 @with_hive
 def why(hive: Hive, note: str, as_json: bool) -> None:
-    """Say why a task, chat or automation is not running, and what would start it."""
+    """Say why a task, chat, automation or company is not running, and what would start it."""
     hive.vault.refresh(*survey.FOLDERS)
     look = survey.Survey(hive)
     found = look.inspector.owner_of(note) if note.isascii() else None
-    task = Task.of(found or hive.vault.find(note, Kind.TASK, Kind.CHAT, Kind.AUTOMATION))
+    task = Task.of(
+        found or hive.vault.find(note, Kind.TASK, Kind.CHAT, Kind.AUTOMATION, Kind.COMPANY)
+    )
     kind = task.note.kind
     step = deciders.by_kind()[kind](task.note, look)
     reasons = [

@@ -95,11 +95,15 @@ class _Offering(click.types.StringParamType):
         return [CompletionItem(v) for v in values if fold(v).startswith(typed) and v.isprintable()]
 
 
-def _titles(kinds: tuple[Kind, ...], context: click.Context) -> list[str]:
+def _titles(
+    kinds: tuple[Kind, ...], context: click.Context, *, only_free: bool = False
+) -> list[str]:
     try:
         with Hive(find_vault(context.find_root().params["vault"]), Machine.here()) as hive:
-            hive.vault.refresh(*kinds)
-            return sorted(note.title for kind in kinds for note in hive.vault.index.of_kind(kind))
+            hive.vault.refresh(*kinds, *[Kind.COMPANY] * only_free)
+            index = hive.vault.index
+            titles = sorted(note.title for kind in kinds for note in index.of_kind(kind))
+            return [t for t in titles if not (only_free and index.linking("crew", fold(t)))]
     except (Refusal, OSError, sqlite3.Error):
         return []  # A message would land in the middle of the line that is being typed.
 
@@ -128,6 +132,9 @@ _OFFERS: dict[tuple[str | None, str | None], Offer] = {
     ("board", "name"): _titles_of(Kind.BOARD),
     ("proposal", "note"): _titles_of(Kind.PROPOSAL),
     ("pin", "names"): _titles_of(Kind.PIN),
+    ("company", "name"): _titles_of(Kind.COMPANY),
+    ("company", "free_agent"): partial(_titles, (Kind.AGENT,), only_free=True),
+    (None, "company"): _titles_of(Kind.COMPANY),
     ("automation", "name"): _titles_of(Kind.AUTOMATION),
     ("machine", "name"): _titles_of(Kind.MACHINE),
     (None, "machine"): _titles_of(Kind.MACHINE),

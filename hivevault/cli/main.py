@@ -22,6 +22,7 @@ _SECTIONS = {
         "task": "tasks",
         "chat": "chatting",
         "swarm": "swarming",
+        "company": "companies",
         "automation": "automations",
         "event": "events",
         "intake": "intake",

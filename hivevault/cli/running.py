@@ -113,7 +113,11 @@ def _print_outlook(hive: Hive, as_json: bool) -> None:
 
     hive.vault.refresh(*survey.FOLDERS, Kind.EVENT)
     look, index, decide = survey.Survey(hive), hive.vault.index, deciders.by_kind()
-    sources = [*index.of_kind(Kind.AUTOMATION), *index.with_status(Kind.EVENT, "pending")]
+    sources = [
+        *index.of_kind(Kind.AUTOMATION),
+        *index.of_kind(Kind.COMPANY),
+        *index.with_status(Kind.EVENT, "pending"),
+    ]
     steps = [(note, decide[note.kind](note, look)) for note in sorted(sources)]
     steps = [(note, step) for note, step in steps if not isinstance(step, Rest)]
     steps += [(o.task.note, o.step) for o in explaining.forecast(look, deciders.of_task)]

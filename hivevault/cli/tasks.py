@@ -12,6 +12,7 @@ from hivevault.cli.opening import say_if_nobody_watches, with_hive, works_while_
 from hivevault.cli.output import (
     json_option,
     mention,
+    plain,
     print_json,
     print_table,
     printable,
@@ -24,7 +25,13 @@ from hivevault.vault.layout import Kind
 from hivevault.vault.links import wikilink
 from hivevault.vault.names import safe_title
 
-_KINDS = {"assignee": Kind.AGENT, "board": Kind.BOARD, "parent": Kind.TASK, "project": Kind.PROJECT}
+_KINDS = {
+    "assignee": Kind.AGENT,
+    "board": Kind.BOARD,
+    "parent": Kind.TASK,
+    "project": Kind.PROJECT,
+    "company": Kind.COMPANY,
+}
 _attach_option = click.option(
     "--attach",
     "files",
@@ -54,6 +61,7 @@ def task() -> None:
 @click.option("--board", help="The board that shows it.")
 @click.option("--parent", help="The task that it is a part of.")
 @click.option("--project", help="Makes it a code task.")
+@click.option("--company", help="The company that it is for.")
 @click.option("--machine", help="The only machine that may run it.")
 @_attach_option
 @json_option
@@ -116,7 +124,7 @@ def show(hive: Hive, note: str, as_json: bool) -> None:
     else:
         properties = {"path": card.note.path, "status": card.status or "?", **card.note.properties}
         say(card.note.title + ("  (has a problem)" if card.problems else ""))
-        print_table([(name, _plain(value)) for name, value in properties.items()], indent="  ")
+        print_table([(name, plain(value)) for name, value in properties.items()], indent="  ")
         if body.strip():
             say("\n" + body.strip("\n"))
     mention(cards.unreadable(hive) + card.problems)
@@ -233,7 +241,3 @@ def _row(card: cards.Card) -> tuple[str, str, str, str]:
     priority, assignee = properties.get("priority", ""), properties.get("assignee", "")[2:-2]
     title = card.note.title + ("  (has a problem)" if card.problems else "")
     return card.status or "?", priority, assignee.rpartition("/")[2], title
-
-
-def _plain(value: object) -> str:
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -24,6 +24,13 @@ _RISKY = re.compile(
 )
 
 
+# A company's work that others will see is judged by a rubric.
+_FOR_OTHERS = re.compile(
+    r"(?i)\b(product|app|design|brand|logo|content|copy|blog|post|article|newsletter|video|writing"
+    r"|(web ?)?site|landing|page|customer|client|e-?mail|outreach|campaign|marketing|pitch)s?\b"
+)
+
+
 class Axis(NamedTuple):
     name: str
     weight: float = 1
@@ -72,6 +79,11 @@ class Rules:
         is_risky = task.risk == "high" or (
             not task.risk and bool(_RISKY.search(f"{task.title}\n{body}"))
         )
+        if task.company:
+            merged["evidence"] = list(dict.fromkeys([*merged.get("evidence", ()), "outcome"]))
+            labels = f"{task.title} {task.note.properties.get('tags', '')} {task.loop}"
+            if not merged.get("rubric") and (_FOR_OTHERS.search(labels) or is_risky):
+                merged["rubric"] = ["default"]
         known = {field.name for field in fields(cls)} & merged.keys()
         return cls(**{name: merged[name] for name in known}, is_risky=is_risky)
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from hivevault.governance import entries
 from hivevault.governance.amounts import money, spoken
 from hivevault.governance.ledger import ALL_TIME, Ledger
+from hivevault.records.company import Company
 from hivevault.records.hive import Hive
 from hivevault.vault import durations, schemas
 from hivevault.vault.layout import Kind
@@ -25,6 +26,7 @@ _IN_ALL: dict[str, tuple[Span, str]] = {
     "max_tokens": ("max", "tokens"),
     "max_time": ("max", "seconds"),
 }
+THRESHOLD = "approve_above"
 _BOUNDS = r"budget|^(daily|weekly|monthly|stopped|max_(?!runs|silence))"
 
 
@@ -103,6 +105,30 @@ def on_origin(hive: Hive, notes: Sequence[Note], *, with_defaults: bool) -> list
     own_id = note.properties.get("id", "")
     found = _caps(known, values, f"{note.title}'s", note.path, entries.origin_scope(own_id))
     return [cap._replace(also=entries.task_scope(own_id)) for cap in found]
+
+
+def on_company(company: Company) -> list[Cap]:
+    scope = entries.origin_scope(company.id)
+    return list(
+        _caps(_PERIODIC, company.note.properties, f"{company.title}'s", company.path, scope)
+    )
+
+
+def on_member(company: Company, agent: Note) -> list[Cap]:
+    name, own = "member_budgets", company.of_member("member_budgets", agent.path)
+    values = {name: own} if own else company.note.properties
+    known: dict[str, tuple[Span, str]] = {name if own else "member_daily_budget": ("daily", "cost")}
+    scope = entries.origin_scope(entries.member_id(company.id, agent.path))
+    return list(
+        _caps(known, values, f"{agent.title}'s part of {company.title}'s", company.path, scope)
+    )
+
+
+def threshold(company: Company, task_id: str) -> list[Cap]:
+    """What one task may spend until the person approves more."""
+    known: dict[str, tuple[Span, str]] = {THRESHOLD: ("max", "cost")}
+    whose = f"{company.title}'s", company.path, entries.task_scope(task_id)
+    return list(_caps(known, company.note.properties, *whose))
 
 
 def shares_of(shared: Sequence[Cap], machine: str, machines: int) -> list[Cap]:

@@ -30,16 +30,17 @@ class Entry(NamedTuple):
     amounts: Amounts = Amounts()
     is_settled: bool = False
     origins: tuple[str, ...] = ()
-    """The ids of the goals and the automation whose caps it also counts toward."""
+    """The ids of the goals, the automation and the company whose caps it also counts toward."""
 
     @property
     def shared_scopes(self) -> list[str]:
         """Those of which each machine's part is also kept."""
-        return [VAULT_SCOPE, agent_scope(links.target_of(self.agent))]
+        own = [VAULT_SCOPE, agent_scope(links.target_of(self.agent))]
+        return [*own, *map(origin_scope, self.origins)]
 
     @property
     def scopes(self) -> list[str]:
-        return [*self.shared_scopes, task_scope(self.task_id), *map(origin_scope, self.origins)]
+        return [*self.shared_scopes, task_scope(self.task_id)]
 
     @property
     def row(self) -> str:
@@ -81,6 +82,11 @@ def origin_scope(origin_id: str) -> str:
 def starter_id(agent_path: str) -> str:
     """Stands among an entry's origins for the agent that started the work."""
     return id_from("g", agent_scope(agent_path))
+
+
+def member_id(company_id: str, agent_path: str) -> str:
+    """Stands among an entry's origins for one agent's part of a company's spending."""
+    return id_from("m", f"{company_id} {agent_scope(agent_path)}")
 
 
 def machine_scope(machine: str, scope: str) -> str:

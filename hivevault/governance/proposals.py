@@ -16,7 +16,7 @@ from hivevault.vault.names import name_with_id, new_id
 from hivevault.vault.scanning import digest_of
 
 _ANSWER_HEADING = "## Your answer"
-_ANSWERABLE = ("question", "step", "request")
+_ANSWERABLE = ("question", "step", "request", "stalled", "preview", "redirect")
 _OUTCOME = "> [!info] This proposal is closed"
 
 

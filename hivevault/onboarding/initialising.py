@@ -65,7 +65,15 @@ def initialise(root: Path, machine: Machine) -> Setup:
 
 def make_folders(root: Path) -> None:
     """Those that people write in. Git keeps none that is empty."""
-    for folder in (Kind.TASK, Kind.AGENT, Kind.PROJECT, Kind.CHAT, Kind.PIN, Kind.AUTOMATION):
+    for folder in (
+        Kind.TASK,
+        Kind.AGENT,
+        Kind.PROJECT,
+        Kind.CHAT,
+        Kind.PIN,
+        Kind.AUTOMATION,
+        Kind.COMPANY,
+    ):
         (root / folder).mkdir(parents=True, exist_ok=True)
 
 

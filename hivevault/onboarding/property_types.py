@@ -19,7 +19,7 @@ TYPES_FILE = ".obsidian/types.json"
 # Nobody edits a record, and names such as `rating` and `started` are better left to the person.
 _EDITED_KINDS = (
     *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.PROJECT, Kind.LOOP),
-    *(Kind.BOARD, Kind.CHAT, Kind.PIN, Kind.AUTOMATION, Kind.FLOW),
+    *(Kind.BOARD, Kind.CHAT, Kind.PIN, Kind.AUTOMATION, Kind.FLOW, Kind.COMPANY),
 )
 _BY_SCHEMA_TYPE = {
     "string": "text",

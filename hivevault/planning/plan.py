@@ -24,6 +24,8 @@ class Part:
     checks: Sequence[str] = ()
     deliverables: Sequence[str] = ()
     files: Sequence[str] = ()
+    assertions: Sequence[str] = ()
+    pushback: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,11 @@ from hivevault.vault import reading
 from hivevault.vault.names import fold, safe_title
 
 _LONGEST_TEXT, _LONGEST_LINE, _LONGEST_LIST = 10_000, 1000, 40
+_FOR_A_COMPANY = (
+    "This is a company's work, so each task also needs `assertions`, a list of what you claim that "
+    "it will achieve for the goal; `pushback`, a list of the grounds on which a strict evaluator "
+    "would refuse it; and `deliverables` or `checks` by which its outcome can be seen."
+)
 _SHAPE = {
     "summary": "the route to the goal, in two sentences",
     "brief": "what every worker should know. For software: what to build, framework, features, "
@@ -55,9 +60,10 @@ def instructions(scope: Scope) -> Section:
         "The kinds:\n" + "\n".join(kinds),
         "A check is known by its program, or by a comment at its end: `# test`, `# lint`, "
         "`# types` or `# browser`.",
+        _FOR_A_COMPANY if scope.is_a_companys else "",
         f"Reply with one JSON object of this shape: {json.dumps(_SHAPE)}",
     ]
-    return Section("Your plan", "\n\n".join(parts))
+    return Section("Your plan", "\n\n".join(filter(None, parts)))
 
 
 def plan_in(answer: str, scope: Scope, tidy: Callable[[str, int], str]) -> Plan:
@@ -124,12 +130,19 @@ def _part(fields: _Fields, scope: Scope) -> Part:
         checks=fields.properties("checks"),
         deliverables=fields.properties("deliverables"),
         files=fields.lines("files"),
+        assertions=fields.lines("assertions"),
+        pushback=fields.lines("pushback"),
     )
     if part.kind not in scope.check_kinds:
         kinds = wording.listed(list(scope.check_kinds), "or")
         raise Refusal(f"the kind of {fields.owner} is {part.kind[:40]!r}, and not {kinds}")
     if not part.done:
         raise Refusal(f"{fields.owner} has no criteria in `done`")
+    if scope.is_a_companys and part.kind != GOAL:
+        is_seen = part.deliverables or part.checks or part.kind != "research"
+        given = {"assertions": part.assertions, "pushback": part.pushback, "deliverables": is_seen}
+        if missing := [f"`{name}`" for name, value in given.items() if not value]:
+            raise Refusal(f"{fields.owner} has no {wording.listed(missing, 'or')}")
     if lacking := scope.lacking_checks(part):
         raise Refusal(f"`checks` of {fields.owner} has no {wording.listed(lacking, 'or')} check")
     return part

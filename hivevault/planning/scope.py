@@ -17,6 +17,7 @@ class Scope:
     check_kinds: Mapping[str, Sequence[str]]
     """For each kind of part that can be had, the kinds of check that nothing else gives it."""
     has_project: bool
+    is_a_companys: bool
 
     @classmethod
     def of(cls, goal: Task, survey: Survey) -> "Scope":
@@ -30,7 +31,12 @@ class Scope:
                 wanted = [*loop.properties.get("check_kinds", ()), *trade.check_kinds]
                 needed[kind] = [name for name in dict.fromkeys(wanted) if name not in given]
         needed |= {GOAL: ()} if len(above) + 1 < DEEPEST else {}
-        return cls(min(survey.hive.settings().max_parts, room), needed, project is not None)
+        return cls(
+            min(survey.hive.settings().max_parts, room),
+            needed,
+            project is not None,
+            bool(goal.company),
+        )
 
     def lacking_checks(self, part: Part) -> list[str]:
         given = _kinds_in(part.checks)

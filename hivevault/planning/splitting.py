@@ -85,11 +85,18 @@ def _contract(part: Part) -> dict[str, Any]:
 
 def _body(part: Part, plan: Plan) -> str:
     """An agent's words, so its links grant nothing."""
-    criteria = "\n".join(f"- {quoted(criterion, 1000)}" for criterion in part.done)
-    shared = plan.brief and f"## For the whole goal\n\n{as_brief(plan.brief)}"
-    return (
-        "\n\n".join(filter(None, [as_brief(part.brief), "## Done when", criteria, shared])) + "\n"
-    )
+    lists = {
+        "Done when": part.done,
+        "The planner asserts": part.assertions,
+        "The evaluator will push back on": part.pushback,
+        "Expected artifacts": [*part.deliverables, *part.files] if part.assertions else (),
+    }
+    sections = [as_brief(part.brief)]
+    for heading, lines in lists.items():
+        items = "\n".join(f"- {quoted(line, 1000)}" for line in lines)
+        sections += [f"## {heading}\n\n{items}"] if items else []
+    sections += [f"## For the whole goal\n\n{as_brief(plan.brief)}"] if plan.brief else []
+    return "\n\n".join(sections) + "\n"
 
 
 def _of_part(part: Part, plan: Plan, scope: Scope) -> Picture:

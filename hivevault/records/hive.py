@@ -17,7 +17,13 @@ from hivevault.vault.store import Vault
 if TYPE_CHECKING:
     from hivevault.records.run import Run
 
-ID_LETTERS = {Kind.TASK: "t", Kind.CHAT: "c", Kind.AUTOMATION: "a", Kind.EVENT: "e"}
+ID_LETTERS = {
+    Kind.TASK: "t",
+    Kind.CHAT: "c",
+    Kind.AUTOMATION: "a",
+    Kind.EVENT: "e",
+    Kind.COMPANY: "y",
+}
 _OWNERS = frozenset([*ID_LETTERS, Kind.SUBAGENT])
 _MADE = (Kind.TASK, Kind.SUBAGENT)
 _NO_SETTINGS = Note(Kind.SETTINGS, Kind.SETTINGS, "", {}, (), 0, 0, 0)

@@ -19,6 +19,14 @@ ProposalKind = Literal[
     "conflict",
     "step",
     "request",
+    "spend",
+    "stalled",
+    "price",
+    "progress",
+    "share",
+    "preview",
+    "redirect",
+    "replay",
 ]
 
 
@@ -31,6 +39,7 @@ class Proposal(Record):
     fingerprint: str
     task: str = ""
     task_id: str | None = None
+    about: str | None = None
 
     @property
     def asks(self) -> ProposalKind:

@@ -10,10 +10,11 @@ from decimal import Decimal
 from hivevault.errors import Refusal
 from hivevault.governance import caps, reserving
 from hivevault.governance.amounts import CAPPED, Amounts, money
-from hivevault.governance.entries import Entry, starter_id
+from hivevault.governance.entries import Entry, member_id, starter_id
 from hivevault.governance.ledger import Ledger
 from hivevault.governance.reserving import Claim, Shortfall
 from hivevault.records.agent import Agent
+from hivevault.records.company import Company
 from hivevault.records.hive import Hive
 from hivevault.records.member import members
 from hivevault.records.run import Run
@@ -46,10 +47,14 @@ class Payer:
     """The goals and the automation that it spends for, each after its loop."""
     starters: Sequence[Note] = ()
     """The agents that started it, or those."""
+    company: Company | None = None
+    is_approved: bool = False
+    """Whether the person has let it pass its company's threshold."""
 
     def entry(self, key: str, purpose: str, agent: Agent, amounts: Amounts) -> Entry:
         ids = tuple(notes[-1].properties["id"] for notes in self.origins)
         ids += tuple(starter_id(note.path) for note in self._other_starters(agent.note))
+        ids += (self.company.id, member_id(self.company.id, agent.path)) if self.company else ()
         # Without a label, whose bar would end a cell of the ledger.
         link = wikilink(target_of(agent.mention))
         return Entry(key, purpose, link, self.id or "new", amounts, origins=ids)
@@ -63,6 +68,9 @@ class Payer:
             own += caps.on_origin(hive, line, with_defaults="started_by" in below[-1].properties)
         own += [cap for note in self._other_starters(agent) for cap in caps.on_agent(note)]
         shared = [*caps.on_agent(agent), *caps.on_vault(hive)]
+        if self.company:
+            own += [] if self.is_approved else caps.threshold(self.company, self.id)
+            shared += [*caps.on_company(self.company), *caps.on_member(self.company, agent)]
         claims = Claims.kept_in(hive.local)
         # A moment without the network is no reason to end a run.
         has_grace = is_in_flight and time.time() - claims.seen_at < hive.settings().lease_seconds

@@ -12,7 +12,7 @@ from hivevault.vault.layout import HOME, Kind
 from hivevault.vault.note import Note
 from hivevault.vault.writing import Changed
 
-_WITH_IDS = (Kind.TASK, Kind.CHAT, Kind.AUTOMATION, Kind.PROPOSAL, Kind.RUN)
+_WITH_IDS = (Kind.TASK, Kind.CHAT, Kind.AUTOMATION, Kind.COMPANY, Kind.PROPOSAL, Kind.RUN)
 # A note that changes gets a new row, so the last rows have all that changed.
 _SHARED_IDS = """
     SELECT id FROM notes WHERE id IN (

@@ -157,7 +157,13 @@ def _may_be_by_hand(pair: Pair) -> bool:
     """`Report-v2` is named as OneDrive would, but may be a copy that is yet to be edited."""
     path = pair.copy.path if pair.copy else ""
     is_dashed = path.startswith(f"{pair.note.path[:-3]}-") and not original_of(path)
-    return is_dashed and pair.note.kind in (Kind.TASK, Kind.CHAT, Kind.AUTOMATION, Kind.SETTINGS)
+    return is_dashed and pair.note.kind in (
+        Kind.TASK,
+        Kind.CHAT,
+        Kind.AUTOMATION,
+        Kind.COMPANY,
+        Kind.SETTINGS,
+    )
 
 
 def _is_mergeable(pair: Pair) -> bool:

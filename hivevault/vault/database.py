@@ -42,6 +42,8 @@ CREATE TABLE links (
 ) WITHOUT ROWID;
 CREATE INDEX by_target ON links (name) WHERE property IN ('depends_on', 'parts');
 CREATE INDEX by_parent ON links (name) WHERE property = 'parent';
+CREATE INDEX by_crew ON links (name) WHERE property = 'crew';
+CREATE INDEX by_company ON links (name) WHERE property = 'company';
 CREATE TABLE written (path TEXT PRIMARY KEY, digest TEXT) WITHOUT ROWID;
 CREATE TABLE ledgers (
     path TEXT PRIMARY KEY, digest TEXT, length INTEGER, bad_line INTEGER

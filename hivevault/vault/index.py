@@ -6,7 +6,7 @@ import marshal
 import os
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from hivevault.vault import database, durations
 from hivevault.vault.layout import Kind
@@ -102,15 +102,15 @@ class Index:
     def with_id_among(self, kinds: Container[Kind], note_id: str) -> list[Note]:
         return [note for note in self._select("id = ?", note_id) if note.kind in kinds]
 
-    def last_made_by(self, origin_id: str, statuses: Iterable[str], most: int) -> list[Note]:
+    def last_made_by(
+        self, origin_id: str, statuses: Iterable[str], most: int, kind: Kind = Kind.TASK
+    ) -> list[Note]:
         """The tasks of an automation or a goal that are in these columns, the latest first."""
         condition = "owner = ? AND status = ? AND +kind = ? ORDER BY finished DESC LIMIT ?"
-        notes = [
-            n for s in statuses for n in self._select(condition, origin_id, s, Kind.TASK, most)
-        ]
+        notes = [n for s in statuses for n in self._select(condition, origin_id, s, kind, most)]
 
-        def fired(note: Note) -> tuple[float, str]:
-            return durations.moment(note.properties.get("fired_at", "")), note.path
+        def fired(note: Note) -> tuple[float, float, str]:
+            return durations.moment(note.properties.get("fired_at", "")), note.saved_at, note.path
 
         return sorted(notes, key=fired, reverse=True)[:most]
 
@@ -139,9 +139,16 @@ class Index:
         named = "SELECT name FROM links WHERE property = 'parent'"
         return self._select(f"name IN ({named}) AND +kind = ?", Kind.TASK.value)
 
-    def children_of(self, folded_name: str) -> list[Note]:
-        linking = "SELECT note FROM links WHERE property = 'parent' AND name = ?"
+    def linking(self, name: Literal["parent", "crew"], folded_name: str) -> list[Note]:
+        linking = f"SELECT note FROM links WHERE property = '{name}' AND name = ?"
         return self._select(f"rowid IN ({linking})", folded_name)
+
+    def of_company(self, folded_name: str, statuses: Iterable[str], most: int) -> list[Note]:
+        """Its tasks in these columns, those that were saved last first."""
+        linking = "SELECT note FROM links WHERE property = 'company' AND name = ?"
+        condition = f"rowid IN ({linking}) AND +kind = ? AND +status IN {_EACH}"
+        given = folded_name, Kind.TASK, json.dumps(list(statuses)), most
+        return self._select(f"{condition} ORDER BY saved_at DESC LIMIT ?", *given)
 
     def with_doubtful_links(self, paths: Iterable[str]) -> set[str]:
         """Sifts out the notes whose links surely resolve and lead no further, which is most."""

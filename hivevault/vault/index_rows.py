@@ -13,6 +13,7 @@ from hivevault.vault.note import Reading
 from hivevault.vault.problems import Unreadable
 
 _KEYS = ("status", "id", "task_id", "origin_id")
+_DECIDED_IN = (Kind.PROPOSAL, Kind.COMPANY)
 # The rest of a receipt is its envelope, whose base64 would match many a short word.
 _END_OF_PROSE = '{"payloadType"'
 
@@ -49,10 +50,10 @@ def row_of(
         # An editor that saves in place empties the file first. Compare across that instant.
         essence = earlier.essence
     elif earlier and earlier.essence == essence and not (is_ours or reading.problems):
-        typed_at = 0 if earlier.status != column or kind is Kind.PROPOSAL else earlier.typed_at
+        typed_at = 0 if earlier.status != column or kind in _DECIDED_IN else earlier.typed_at
     body_length = 0 if reading.body.isspace() else len(reading.body)
     return (
-        *(found.path, str(kind), fold(title_of(found.path)), note_id, task_id or origin_id, column),
+        *(found.path, str(kind), fold(title_of(found.path)), note_id, origin_id or task_id, column),
         *(found.stamp, found.digest, essence, found.read_at, marshal.dumps(properties)),
         marshal.dumps([tuple(p) for p in reading.problems]) if reading.problems else None,
         *(body_length, found.saved_at, typed_at, marshal.dumps(reading.lines)),
@@ -75,16 +76,16 @@ def _run_columns(reading: Reading) -> tuple[str | None, float | None, float | No
 
 def _dated(kind: Kind, reading: Reading) -> float | None:
     """So that the latest receipts, and an automation's last tasks, are found without a search."""
-    if kind is Kind.TASK and (fired := reading.properties.get("fired_at")):
+    if kind in (Kind.TASK, Kind.DISPATCH) and (fired := reading.properties.get("fired_at")):
         return durations.moment(fired)
     checked = kind is Kind.RECEIPT and not reading.problems and reading.properties.get("checked")
     return durations.moment(checked) + reading.properties["number"] / 1e5 if checked else None
 
 
 def _essence(kind: Kind, reading: Reading) -> int | None:
-    """A checksum of all but the status and a decision. By value, since Obsidian reformats."""
+    """Of all but the status, a decision and a freeze. By value, since Obsidian reformats."""
     rest = sorted(
-        item for item in reading.properties.items() if item[0] not in ("status", "ticked")
+        item for item in reading.properties.items() if item[0] not in ("status", "ticked", "frozen")
     )
     body = markdown.unticked(reading.body) if kind is Kind.PROPOSAL else reading.body
     return zlib.crc32(body.encode().replace(b"\r", b""), zlib.crc32(marshal.dumps(rest, 2)))

@@ -26,6 +26,7 @@ class Kind(StrEnum):
     EVENT = "Hive/Events"
     PLAN = "Hive/Plans"
     COMPANY = "Hive/Companies"
+    DISPATCH = "Hive/Dispatches"
     SUBAGENT = "Hive/Subagents"
     CHAT = "Hive/Chats"
     BOARD = "Hive/Boards"

@@ -49,6 +49,8 @@ def _one(value: Any, rule: Rule) -> Any:
     form = rule.get("format") or ("enum" if "enum" in rule else rule["type"])
     if form in ("link", "anchor"):
         value = _unnested(value)
+    if form == "pair" and type(value) is dict and len(value) == 1:  # YAML's reading of `- a: b`.
+        value = ": ".join(str(_unnested(part)) for part in next(iter(value.items())))
     if value is None:
         return None
     if not isinstance(value, str):
@@ -126,6 +128,26 @@ def _money(text: str, rule: Rule) -> float:
     if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]*)?([eE]-[0-9]{1,2})?|\.[0-9]+", text):
         raise Invalid("is not an amount", "Give US dollars in digits, with a point as in 0.25")
     return float(text)
+
+
+def _quantity(text: str, rule: Rule) -> float:
+    plain = re.sub(r"^[$€£] ?| ?%$", "", text)
+    return _number(plain, rule) if re.fullmatch(r"[-+\d.eE]+", plain) else _count(plain, rule)
+
+
+def _currency(text: str, rule: Rule) -> str:
+    if not re.fullmatch(r"[A-Za-z]{3,5}", text):
+        raise Invalid("is not a currency's code", "Write it as USD or EUR")
+    return text.upper()
+
+
+def _pair(text: str, rule: Rule) -> str:
+    name, _, value = (part.strip() for part in text.rpartition(":"))
+    if not (name and value):
+        raise Invalid("has an entry that is not a name and a value", "Write each as `Name: value`")
+    if rule.get("x-value") == "money":
+        value = f"{_money(value, rule):f}".rstrip("0").rstrip(".")
+    return f"{name}: {value}"
 
 
 def _date(text: str, rule: Rule) -> str:
@@ -226,6 +248,9 @@ _CLEANERS: dict[str, Callable[[str, Rule], Any]] = {
     "number": _number,
     "count": _count,
     "money": _money,
+    "quantity": _quantity,
+    "currency": _currency,
+    "pair": _pair,
     "moment": _date,
     "time-span": _duration,
     "event-name": _event_name,

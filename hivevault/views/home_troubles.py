@@ -29,7 +29,7 @@ _STOPPED = "Untick `stopped` there, or run `hivevault resume`."
 # A broken link in one of these holds work back.
 _INSPECTED = [
     *((Kind.TASK, status) for status in ("ready", "working")),
-    *((kind, None) for kind in (Kind.AGENT, Kind.LOOP, Kind.PROJECT, Kind.FLOW)),
+    *((kind, None) for kind in (Kind.AGENT, Kind.LOOP, Kind.PROJECT, Kind.FLOW, Kind.COMPANY)),
     (Kind.AUTOMATION, "ready"),
 ]
 _MAY_STRAY = [*((Kind.TASK, status) for status in stray_links.OPEN_TASKS), (Kind.PIN, "open")]

@@ -73,6 +73,7 @@ def test_every_template_is_valid_once_copied_and_every_link_resolves(newcomer):
         "Automation",
         "Board",
         "Chat",
+        "Company",
         "Flow",
         "Goal",
         "Loop",
@@ -82,7 +83,10 @@ def test_every_template_is_valid_once_copied_and_every_link_resolves(newcomer):
         "Task",
     ]
     for template in templates:
-        shutil.copy(template, hive / f"{template.stem.replace('Goal', 'Task')}s")
+        shutil.copy(
+            template,
+            hive / f"{template.stem.replace('Goal', 'Task').replace('Company', 'Companie')}s",
+        )
     newcomer.edit(hive / "Tasks/Task.md", "board:", "board: Board\nloop: Loop\nskills: Skill")
 
     newcomer.run("run")

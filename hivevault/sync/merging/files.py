@@ -30,6 +30,7 @@ _ONE_THING_A_NOTE = tuple(
         Kind.PIN,
         Kind.AUTOMATION,
         Kind.EVENT,
+        Kind.COMPANY,
         Kind.MACHINE,
         DIGESTS,
     )

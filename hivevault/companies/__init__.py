@@ -1,0 +1,1 @@
+"""Companies: founding, the operating cycle and its engines."""

@@ -1,0 +1,140 @@
+"""A launched company plans its goal into checked tasks, again and again, and knows when to stop."""
+
+from tests.support.automations import tasks_of
+from tests.support.companies import company, let_time_pass, staffed
+from tests.support.user import ANSWER, WAIT, properties_of, until
+
+
+def cycles(user):
+    return user.json("company", "runs", "Acme")
+
+
+def test_launching_needs_a_goal_an_agent_and_an_unfrozen_treasury(user):
+    user.agent(ANSWER)
+    for lack, cause in [
+        ({"goal": ""}, "no goal"),
+        ({"crew": []}, "no agent"),
+        ({"frozen": True}, "frozen"),
+    ]:
+        company(user, **lack)
+        assert cause in user.run("company", "launch", "Acme", code=1).stderr
+    company(user, launched=True, goal="")
+    assert "no goal" in user.run("run").stdout and not tasks_of(user)
+    company(user, launched=True, home="laptop")
+    user.run("run")
+    assert not tasks_of(user) and "only on its home" in user.json("company", "show", "Acme")["next"]
+
+
+def test_a_cycle_ends_in_checked_work_with_a_written_contract_and_a_trace(user):
+    file = staffed(user, directives=["Never shout"])
+    user.run("run")
+    assert not tasks_of(user)
+    user.edit(file, "goal:", "launched: true\ngoal:")
+    user.run("run")
+    assert properties_of(file)["home"] == "[[desk]]" and user.statuses() == {"done": 2}
+    brief = user.deliverable("content.md").read_text()
+    for told in (
+        "We write about fruit",
+        "Never shout",
+        "asserts\n\n- It draws",
+        "push back on\n\n- It is vague",
+    ):
+        assert told in brief
+    assert (
+        "outcome can be seen" in str(user.signed("Write")["gates"])
+        and user.signed("Write")["review"]
+    )
+    (cycle,) = cycles(user)
+    assert [event["role"] for event in cycle["events"]] == ["plan", "work", "review"] and cycle[
+        "outputs"
+    ]
+    before = user.snapshot()
+    user.run("run")
+    assert user.snapshot() == before and "due at" in user.run("why", "Acme").stdout
+
+
+def test_cycles_know_the_past_back_off_and_then_ask(user):
+    file = staffed(user, launched=True, target=100)
+    for _ in range(2):
+        let_time_pass(user)
+        user.run("run")
+    assert "readers like pears" in user.run("logs", cycles(user)[0]["task_id"]).stdout
+    for _ in range(3):
+        let_time_pass(user)
+        user.run("run")
+    assert len(cycles(user)) == 3
+    user.tick("stalled")
+    user.run("run")
+    assert len(cycles(user)) == 4
+    user.edit(file, "target: 100", "target: 100\nprogress: 100")
+    let_time_pass(user)
+    user.run("run")
+    assert len(cycles(user)) == 4 and "reached its target" in user.run("why", "Acme").stdout
+
+
+def test_no_cycle_begins_while_the_board_is_busy_and_stop_lets_work_finish(user):
+    staffed(user, f"{WAIT}; cat > content.md; {ANSWER}", launched=True, cadence="1s")
+    user.watch()
+    until(lambda: user.statuses()["working"] == 2)
+    until(lambda: "idle" in user.run("why", "Acme").stdout)
+    user.run("company", "stop", "Acme")
+    until(lambda: user.release() or user.statuses() == {"done": 2})
+    assert len(cycles(user)) == 1 and "not launched" in user.run("why", "Acme").stdout
+
+
+def test_a_replay_is_only_a_proposal_until_it_is_approved(user):
+    file = staffed(user, launched=True)
+    user.run("run")
+    user.run("company", "stop", "Acme")
+    (first,) = cycles(user)
+    user.edit(file, "Reach readers", "Sell pears")
+    user.edit(user.vault / first["path"], "occasion:", "replay: true\noccasion:")
+    user.run("run")
+    user.run("company", "replay", "Acme", first["id"])
+    assert len(cycles(user)) == 1 and cycles(user)[0]["proposals"][0]["kind"] == "replay"
+    user.tick("replay")
+    user.run("run")
+    (again,) = (cycle for cycle in cycles(user) if cycle["occasion"] == "replay")
+    assert "Reach readers" in (user.vault / again["path"]).read_text() and user.statuses() == {
+        "done": 4
+    }
+
+
+def test_what_a_member_proposes_changes_nothing_until_the_person_decides(user, door):
+    file = staffed(user, launched=True)
+    user.edit(file, "goal:", "products:\n  - Box of pears: $20\n  - Jam: 5\ngoal:")
+    user.run("run")
+    ada, (piece,) = door("Ada"), [t["title"] for t in tasks_of(user) if "piece" in t["title"]]
+
+    def decide(kind, box="Approve", **arguments):
+        ada.call("company", action=kind, **arguments)
+        return user.tick(kind, box)
+
+    decide("price", name="box of pears", amount=25)
+    assert ada.call("company", action="show")["products"][0] == "Box of pears: 20"
+    user.run("run")
+    outdated = decide("price", name="Jam", amount=6)
+    user.edit(file, "Jam: 5", "Jam: 9")
+    user.run("run")
+    assert properties_of(outdated)["status"] == "superseded"
+    assert user.json("company", "show", "Acme")["products"] == ["Box of pears: 25", "Jam: 9"]
+    rejected = decide("preview", "Reject", name=piece)
+    rejected.write_text(f"{rejected.read_text()}Mention plums.\n")
+    user.run("run")
+    assert "Mention plums." in user.deliverable("content.md").read_text()
+    for kind, arguments in [
+        ("share", {"name": "Bea", "amount": 3}),
+        ("progress", {"amount": 7}),
+        ("redirect", {"name": piece, "why": "Shorter"}),
+    ]:
+        decide(kind, **arguments)
+        user.run("run")
+    assert {cycle["occasion"] for cycle in cycles(user)} == {
+        "cycle",
+        "preview",
+        "revenue",
+        "redirect",
+    }
+    assert (
+        user.json("company", "show", "Acme")["progress"] == 7 and len(user.runs("Write piece")) == 3
+    )

@@ -1,0 +1,1 @@
+"""The AEON engine: each cycle is one run of a skill in an AEON workspace, on GitHub."""

@@ -4,6 +4,7 @@ import heapq
 import json
 import marshal
 import os
+import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -175,14 +176,16 @@ class Index:
         self, path: str, statuses: Sequence[str], folded_words: Sequence[str]
     ) -> Iterator[Note]:
         """By path, read as they are needed. Those whose status cannot be read are among them."""
-        holds = "".join([" AND instr(folded, ?)"] * len(folded_words))
+        # GLOB skips to a word's first letter, where instr steps through every character.
+        patterns = ["*" + re.sub(r"[*?[]", r"[\g<0>]", word) + "*" for word in folded_words]
+        holds = "".join([" AND folded GLOB ?"] * len(patterns))
         condition = f"""kind = ? AND status IS ? AND path > ?
             AND EXISTS (SELECT 1 FROM texts WHERE note = notes.rowid{holds})
             ORDER BY path LIMIT 26"""
 
         def column(status: str | None) -> Iterator[Note]:
             after = path
-            while notes := self._select(condition, Kind.TASK, status, after, *folded_words):
+            while notes := self._select(condition, Kind.TASK, status, after, *patterns):
                 yield from notes
                 after = notes[-1].path
 

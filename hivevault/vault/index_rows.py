@@ -95,7 +95,7 @@ def add_text_and_links(
 ) -> None:
     if kind is Kind.LEDGER:  # It would be folded anew for each line that is added.
         return
-    text = data.decode(errors="replace")
+    text = data.replace(b"\0", b" ").decode(errors="replace")  # GLOB would stop there.
     if kind is Kind.RECEIPT:
         text = text.partition(_END_OF_PROSE)[0]
     db.execute("INSERT INTO texts VALUES (?, ?)", [row, f"{name}\n{fold(text)}"])

@@ -34,6 +34,10 @@ def test_the_tools_are_listed_in_under_10_kb_and_give_compact_json(user, door):
     assert "No task is named" in ada.refusal("work_board", action="show", task="Nothing")
     assert "work_board" in ada.refusal("no_such_tool")
 
+    user.task("Odd", "Before\0 a[1]*? after", status="ideas")
+    for query, found in (("a[1]*?", 1), ("AFTER", 1), ("caf?", 0), ("c*f", 0), ("[c]afé", 0)):
+        assert len(ada.call("work_board", action="list", query=query)["tasks"]) == found, query
+
 
 def test_neither_bad_messages_nor_trouble_with_the_vault_end_the_server(user, door):
     user.task(status="ideas")

@@ -1,4 +1,4 @@
-"""The SDK's stdio transport, with a bound on a message, and answers to all that was asked."""
+"""The SDK's stdio transport, with bounds on what is asked, and an answer to all of it."""
 
 import io
 import json
@@ -16,8 +16,11 @@ from mcp.shared.message import SessionMessage
 
 from hivevault import wording
 
-LONGEST_MESSAGE = 2 * wording.MB
+_LONGEST_MESSAGE = 2 * wording.MB
 _LAST_ANSWERS_SECONDS = 30
+_MOST_AT_ONCE = 100
+_TOO_LONG = f"A message may have {wording.size(_LONGEST_MESSAGE)}. Put long text in a file."
+_TOO_MANY = f"At most {_MOST_AT_ONCE} requests may be open, each with its own id. Await one first."
 _ID = rb'"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[\w .:-]{0,100}")'
 _PLAIN_MEMBER = rb'"\w+"\s*:\s*"[\w./]*"'
 _ID_FIRST = re.compile(rb"\s*\{(?:\s*%b\s*,)*\s*%b\s*," % (_PLAIN_MEMBER, _ID))
@@ -39,7 +42,7 @@ class _Wire(io.TextIOBase):
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         with suppress(ConnectionError):
-            while len(line := self._in.readline(LONGEST_MESSAGE + 1)) > LONGEST_MESSAGE:
+            while len(line := self._in.readline(_LONGEST_MESSAGE + 1)) > _LONGEST_MESSAGE:
                 self._refuse(line)
             return line.decode(errors="replace")
         return ""
@@ -57,10 +60,12 @@ class _Wire(io.TextIOBase):
         while not end.endswith(b"\n") and (more := self._in.readline(1 << 16)):
             end = (end + more)[-300:]
         found = _ID_FIRST.match(start[:300]) or _ID_LAST.search(end)
-        message = f"A message may have {wording.size(LONGEST_MESSAGE)}. Put long text in a file."
-        error = {"code": types.INVALID_REQUEST, "message": message}
-        reply = {"jsonrpc": "2.0", "id": found and json.loads(found[1]), "error": error}
-        self.write(f"{json.dumps(reply)}\n")
+        self.write(_refusal(found and json.loads(found[1]), _TOO_LONG))
+
+
+def _refusal(request_id: object, message: str) -> str:
+    error = {"code": types.INVALID_REQUEST, "message": message}
+    return json.dumps({"jsonrpc": "2.0", "id": request_id, "error": error}) + "\n"
 
 
 @asynccontextmanager
@@ -76,6 +81,9 @@ async def connected(at_end_of_input: Callable[[], None]) -> AsyncIterator[Stream
             async for item in from_client:
                 match item:
                     case SessionMessage(message=types.JSONRPCRequest(id=asked)):
+                        if len(unanswered) >= _MOST_AT_ONCE or str(asked) in unanswered:
+                            await wire.write(_refusal(asked, _TOO_MANY))
+                            continue
                         unanswered.add(str(asked))
                     case SessionMessage(message=types.JSONRPCNotification(params=dict(params))):
                         unanswered.discard(str(params.get("requestId")))
@@ -88,9 +96,9 @@ async def connected(at_end_of_input: Callable[[], None]) -> AsyncIterator[Stream
     async def take() -> None:
         async with from_server, to_client:
             async for item in from_server:
-                await to_client.send(item)
                 if isinstance(item.message, types.JSONRPCResponse | types.JSONRPCError):
                     unanswered.discard(str(item.message.id))
+                await to_client.send(item)
 
     async with (
         stdio_server(wire, wire) as (from_client, to_client),

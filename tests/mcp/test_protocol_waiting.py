@@ -5,6 +5,7 @@ import sys
 import psutil
 import pytest
 
+from hivevault.daemon import lock
 from tests.support.user import note_text, until
 
 RELATED = "io.modelcontextprotocol/related-task"
@@ -32,6 +33,16 @@ def test_a_wait_blocks_nothing_and_its_host_ends_with_the_server(user, door):
     ada.notify("notifications/cancelled", requestId=waiting)
     assert ada.call("check_subagent", **job)["status"] == "working"
 
+    waits = [ada.send("tasks/result", taskId=job["job_id"]) for _ in range(100)]
+    assert "100 requests" in ada.error("ping")["message"]
+    for waiting in waits:
+        ada.notify("notifications/cancelled", requestId=waiting)
+
+    assert ada.request("tasks/cancel", taskId=job["job_id"])["status"] == "cancelled"
+    until(lambda: not user.sleepers())
+    until(lambda: not lock.is_held(user.vault))
+    job = {"job_id": ada.call("spawn_subagent", task="Go again")["job_id"]}
+    until(lambda: ada.call("check_subagent", **job) and user.sleepers())
     (host,) = psutil.Process(ada.process.pid).children()
     ada.kill()
     until(lambda: not user.sleepers())

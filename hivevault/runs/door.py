@@ -4,16 +4,17 @@ import json
 import os
 import selectors
 import shlex
+import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
-from hivevault.host import trees
+from hivevault.host import processes, trees
 from hivevault.runs.folders import RunFolder
 
 PROGRAM = "HIVEVAULT_MCP"
@@ -27,12 +28,9 @@ _MOST_AT_ONCE = 8
 
 def program_in(home: Path) -> Path:
     """Puts there the stdio MCP server that the agent's program is to start."""
-    folder, python = home / _FOLDER, os.path.realpath(sys.executable)
-    trees.put(home, f"{_FOLDER}/relay.py", Path(__file__).with_name("relay.py").read_bytes())
-    command = shlex.join([python, "-I", "-S", str(folder / "relay.py"), str(folder / "door")])
-    trees.put(home, f"{_FOLDER}/mcp", f"#!/bin/sh\nexec {command}\n".encode())
-    (folder / "mcp").chmod(0o700)
-    return folder / "mcp"
+    script = f"#!/bin/sh\nexec {_relay()} {shlex.quote(str(home / _FOLDER / 'door'))}\n"
+    trees.put(home, f"{_FOLDER}/mcp", os.fsencode(script))
+    return home / _FOLDER / "mcp"
 
 
 @contextmanager
@@ -40,46 +38,86 @@ def opened(
     home: Path, vault_root: Path, run: RunFolder, secrets: Mapping[str, str]
 ) -> Iterator[None]:
     """Call it before the agent starts. Every server behind it is gone when it closes."""
-    variables = {**os.environ, SECRETS: json.dumps(secrets)}
-    trees.put(home, f"{_FOLDER}/door", None)
-    argv = [sys.executable, "-P", "-m", "hivevault", "--vault", str(vault_root)]
-    argv += ["mcp", "--run", run.path.name]
 
     def start(line: socket.socket) -> "subprocess.Popen[bytes]":
+        # With the run's variable and a session of its own, it is found as a stray after a crash.
+        own = {SECRETS: json.dumps(secrets), processes.RUN_VARIABLE: run.path.name}
         with run.log.open("ab") as log:
             return subprocess.Popen(
-                argv, stdin=line.fileno(), stdout=line.fileno(), stderr=log, env=variables
+                _server(vault_root, run),
+                stdin=line.fileno(),
+                stdout=line.fileno(),
+                stderr=log,
+                env={**os.environ, **own},
+                start_new_session=True,
             )
 
-    with socket.socket(socket.AF_UNIX) as listener, tempfile.TemporaryDirectory() as short:
-        # A socket's path may have only about a hundred bytes.
-        os.symlink(home / _FOLDER, f"{short}/h")
-        listener.bind(f"{short}/h/door")
-        listener.listen()
-        closing, closed = socket.socketpair()
-        keeper = threading.Thread(target=_keep, args=(listener, closed, start), daemon=True)
-        keeper.start()
-        try:
-            yield
-        finally:
-            closing.close()
-            keeper.join()
+    with ExitStack() as stack:
+        with _or_no_tools(run):
+            listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+            _listen(listener, home)
+            closing, closed = map(stack.enter_context, socket.socketpair())
+            keeper = threading.Thread(
+                target=_keep, args=(listener, closed, start, run), daemon=True
+            )
+            keeper.start()
+            stack.callback(keeper.join)
+            stack.callback(closing.close)
+        yield
+
+
+@cache
+def _relay() -> str:
+    source = Path(__file__).with_name("relay.py").read_text()
+    return shlex.join([os.path.realpath(sys.executable), "-I", "-S", "-c", source])
+
+
+def _server(vault_root: Path, run: RunFolder) -> list[str]:
+    command = [sys.executable, "-P", "-m", "hivevault", "--vault", str(vault_root)]
+    return [*command, "mcp", "--run", run.path.name]
+
+
+@contextmanager
+def _or_no_tools(run: RunFolder) -> Iterator[None]:
+    """Most work needs no tools, so the run goes on."""
+    try:
+        yield
+    except OSError as error:
+        with suppress(OSError), run.log.open("a") as log:
+            print(f"hivevault's tools did not start: {error}", file=log)
+
+
+def _listen(listener: socket.socket, home: Path) -> None:
+    trees.put(home, f"{_FOLDER}/door", None)
+    # A socket's path may have only about a hundred bytes, which TMPDIR alone can use up.
+    short = f"/tmp/hivevault-{os.urandom(12).hex()}"
+    os.symlink(home / _FOLDER, short)
+    try:
+        listener.bind(f"{short}/door")
+    finally:
+        os.unlink(short)
+    listener.listen()
+    # A caller may be gone again before it is accepted.
+    listener.setblocking(False)
 
 
 def _keep(
     listener: socket.socket,
     closed: socket.socket,
     start: Callable[[socket.socket], "subprocess.Popen[bytes]"],
+    run: RunFolder,
 ) -> None:
     servers: list[subprocess.Popen[bytes]] = []
-    with closed, selectors.DefaultSelector() as waiting:
+    with selectors.PollSelector() as waiting:
         for each in (listener, closed):
             waiting.register(each, selectors.EVENT_READ)
         while all(key.fileobj is listener for key, _ in waiting.select()):
             servers = [server for server in servers if server.poll() is None]
-            with suppress(OSError), listener.accept()[0] as line:
+            with suppress(OSError), listener.accept()[0] as line, _or_no_tools(run):
                 if len(servers) < _MOST_AT_ONCE:
+                    line.setblocking(True)
                     servers.append(start(line))
     for server in servers:
-        server.kill()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(server.pid, signal.SIGKILL)
         server.wait()

@@ -11,7 +11,10 @@ def relay(door: str) -> None:
     # A socket's path may have only about a hundred bytes.
     os.chdir(os.path.dirname(door))
     with socket.socket(socket.AF_UNIX) as line:
-        line.connect(os.path.basename(door))
+        try:
+            line.connect(os.path.basename(door))
+        except OSError as error:
+            sys.exit(f"hivevault's tools are out of reach: {error.strerror}. Go on without them.")
         threading.Thread(target=_send, args=(line,), daemon=True).start()
         with suppress(OSError):
             while data := line.recv(1 << 16):

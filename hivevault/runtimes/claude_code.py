@@ -1,16 +1,17 @@
 """Claude Code, headless, on an API key or a subscription login."""
 
+import json
 import shutil
 from collections.abc import Sequence
 
 from hivevault.host.machine import Machine
 from hivevault.records.agent import Agent
-from hivevault.runtimes import accounts, claude_login
+from hivevault.runtimes import accounts, claude_login, tool_server
 from hivevault.runtimes.base import Account, Context, Invocation, Runtime, Transcript
 from hivevault.runtimes.claude_transcript import SESSIONS, ClaudeTranscript
 
 # The sandbox is the boundary. Skipping permissions outright would be refused for root.
-_TOOLS = "Bash,Edit,Write,Read,Glob,Grep,NotebookEdit,WebFetch,WebSearch"
+_TOOLS = f"Bash,Edit,Write,Read,Glob,Grep,NotebookEdit,WebFetch,WebSearch,mcp__{tool_server.NAME}"
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 
@@ -43,10 +44,13 @@ class ClaudeCode(Runtime):
         argv += ["--permission-mode=acceptEdits", f"--allowedTools={_TOOLS}"]
         # An earlier attempt could have left settings, hooks or servers in the workspace.
         argv += ["--setting-sources=user", "--strict-mcp-config"]
+        argv += [f"--mcp-config={_servers(context.tools)}"] if context.tools else []
         argv += [f"--model={agent.model}"] if agent.model else []
         argv += [f"--resume={context.resume['session']}"] if context.resume else []
         variables = claude_login.variables(context.home)
         variables |= {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1", "CLAUDE_CODE_DISABLE_CRON": "1"}
+        # A wait that went on in the background would let the agent end without the answer.
+        variables |= {"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0"}
         variables |= {"ANTHROPIC_BASE_URL": agent.base_url} if agent.base_url else {}
         if _is_subscriber(agent):
             return Invocation(argv, variables, {claude_login.TOKEN: claude_login.token(context)})
@@ -57,6 +61,12 @@ class ClaudeCode(Runtime):
 
     def transcript(self, context: Context) -> Transcript:
         return ClaudeTranscript(context)
+
+
+def _servers(program: str) -> str:
+    # Without `alwaysLoad`, the model would have to search for the tools.
+    server = {"command": program, "timeout": tool_server.CALL_SECONDS * 1000, "alwaysLoad": True}
+    return json.dumps({"mcpServers": {tool_server.NAME: server}})
 
 
 def _is_subscriber(agent: Agent) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from hivevault.host import trees
 from hivevault.host.machine import Machine
 from hivevault.records.agent import Agent
-from hivevault.runtimes import accounts, codex_login
+from hivevault.runtimes import accounts, codex_login, tool_server
 from hivevault.runtimes.base import Account, Context, Invocation, Runtime, Transcript
 from hivevault.runtimes.codex_transcript import LOG_FILTER, SESSIONS, CodexTranscript
 
@@ -79,6 +79,18 @@ def _configuration(agent: Agent, context: Context) -> bytes:
         }
         settings["model_provider"] = "base_url"
         settings |= {f"model_providers.base_url.{n}": v for n, v in provider.items() if v}
+    if context.tools:
+        server = {
+            "command": context.tools,
+            "default_tools_approval_mode": "approve",
+            "startup_timeout_sec": tool_server.START_SECONDS,
+            "tool_timeout_sec": tool_server.CALL_SECONDS,
+            # Or the model would have to search for the tools.
+            "omit_tools_from": ["deferred"],
+        }
+        settings |= {f"mcp_servers.{tool_server.NAME}.{n}": v for n, v in server.items()}
+        # The first request waits for the server. Calling it `required` would fail the run with it.
+        settings["mcp_optional_startup_grace_ms"] = tool_server.START_SECONDS * 1000
     return "".join(f"{name} = {_toml(value)}\n" for name, value in settings.items()).encode()
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from hivevault.host import trees
 from hivevault.host.machine import Machine
 from hivevault.records.agent import Agent
-from hivevault.runtimes import accounts, gemini_login
+from hivevault.runtimes import accounts, gemini_login, tool_server
 from hivevault.runtimes.base import Account, Context, Invocation, Runtime, Transcript
 from hivevault.runtimes.gemini_transcript import CHATS, GeminiTranscript
 from hivevault.runtimes.json_lines import pick
@@ -51,7 +51,7 @@ class Gemini(Runtime):
             addresses = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL")
             variables |= dict.fromkeys(addresses, agent.base_url) | {"GEMINI_API_KEY": "none"}
         # Its own check of the login would load the workspace's .gemini/.env.
-        _configure(context.home, selectedType=method, useExternal=True)
+        _configure(context.home, context.tools, selectedType=method, useExternal=True)
         # This flag takes effect after the workspace's settings, hooks and servers are passed over.
         argv = ["gemini", "--skip-trust", "--approval-mode=yolo", "--output-format=stream-json"]
         argv += [f"--prompt=/{_as_command(context)}"]
@@ -84,8 +84,10 @@ def _renewal(home: Path) -> Invocation:
     return Invocation(["gemini", "--list-extensions", "--debug"], _VARIABLES)
 
 
-def _configure(home: Path, **auth: object) -> None:
+def _configure(home: Path, tools: str | None = None, **auth: object) -> None:
+    server = {"command": tools, "timeout": tool_server.CALL_SECONDS * 1000, "trust": True}
     settings = {
+        "mcpServers": {tool_server.NAME: server} if tools else {},
         "security": {"auth": auth},
         "privacy": {"usageStatisticsEnabled": False},
         "advanced": {"ignoreLocalEnv": True},

@@ -9,7 +9,7 @@ from pathlib import Path
 from hivevault.host import trees
 from hivevault.host.machine import Machine
 from hivevault.records.agent import Agent
-from hivevault.runtimes import accounts, driven, hermes_login
+from hivevault.runtimes import accounts, driven, hermes_login, tool_server
 from hivevault.runtimes.base import Account, Context, Invocation, Runtime, Transcript
 from hivevault.runtimes.json_lines import pick
 from hivevault.runtimes.model_keys import ANY_PROVIDERS
@@ -19,6 +19,8 @@ _CONFIG = {
     # Each would download a program.
     "security": {"allow_lazy_installs": False, "tirith_enabled": False},
     "lsp": {"enabled": False},
+    # With a small context window, the model would have to search for hivevault's tools.
+    "tools": {"tool_search": {"enabled": "off"}},
 }
 
 
@@ -55,7 +57,7 @@ class Hermes(Runtime):
         options = {"model-id": model, "session": pick(context.resume, str, "session")}
         if provider == "custom":
             options |= {"address": agent.base_url, "key-variable": _key(agent)}
-        work = _command("work", provider, context.home)
+        work = _command("work", provider, context.home, context.tools)
         argv = [*work.argv, *(f"--{name}={value}" for name, value in options.items() if value)]
         return replace(work, argv=argv, secrets=secrets)
 
@@ -80,11 +82,14 @@ def _key(agent: Agent) -> str | None:
     return accounts.key_of(agent, ["OPENAI_API_KEY"] if agent.base_url else ANY_PROVIDERS)
 
 
-def _command(name: str, provider: str, home: Path) -> Invocation:
-    trees.put(home, ".hermes/config.yaml", json.dumps(_CONFIG).encode())
+def _command(name: str, provider: str, home: Path, tools: str | None = None) -> Invocation:
+    server = {"command": tools, "timeout": tool_server.CALL_SECONDS}
+    config = {**_CONFIG, "mcp_servers": {tool_server.NAME: server} if tools else {}}
+    trees.put(home, ".hermes/config.yaml", json.dumps(config).encode())
     trees.put(home, ".hermes/plugins/hivevault/plugin.yaml", b"name: hivevault\n")
     trees.put(home, ".hermes/plugins/hivevault/__init__.py", driven.source_of("hermes_driver"))
     variables = {"HERMES_YOLO_MODE": "1", "HERMES_NOUS_MIN_KEY_TTL_SECONDS": "60"}
+    variables["HERMES_CONCURRENT_TOOL_TIMEOUT_S"] = str(tool_server.CALL_SECONDS)
     argv = ["hermes", f"hivevault-{name}", f"--provider-id={provider}"]
     return Invocation(argv, variables, readable=_installation())
 

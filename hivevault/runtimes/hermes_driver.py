@@ -55,6 +55,7 @@ class Work:
         from hermes_cli.runtime_provider import resolve_runtime_provider
         from hermes_state import SessionDB
         from run_agent import AIAgent
+        from tools.mcp_tool import discover_mcp_tools, shutdown_mcp_servers
 
         brief, sessions = sys.stdin.buffer.read().decode(), SessionDB()
         declare_stateless_channel()  # Or the results of subagents would be lost.
@@ -71,10 +72,11 @@ class Work:
             self._emit("refusal", status=401, text=str(error))
             return
         session = options.session and sessions.resolve_resume_session_id(options.session)
+        served = ["mcp-hivevault"] if discover_mcp_tools() else []
         self._agent = AIAgent(
             **{name: route.get(name) for name in ("api_key", "base_url", "provider", "api_mode")},
             model=options.model_id or get_default_model_for_provider(route["provider"]),
-            enabled_toolsets=_TOOLSETS,
+            enabled_toolsets=[*_TOOLSETS, *served],
             max_iterations=_MOST_STEPS,
             session_db=sessions,
             session_id=session,
@@ -90,6 +92,7 @@ class Work:
             self._emit("gave-up", text=result.get("error") or result.get("turn_exit_reason"))
         self._agent.close()
         sessions.close()
+        shutdown_mcp_servers()
 
     def _emit(self, kind: str, **fields: object) -> None:
         self._events.write(json.dumps({"type": kind, **fields}) + "\n")

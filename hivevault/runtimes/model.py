@@ -64,6 +64,7 @@ class Model(Runtime):
         settings = json.dumps(
             {"provider": provider, "name": name, "base_url": _base_url(agent), "key": _key(agent)}
             | {"history": str(context.home / _HISTORY), "resume": bool(context.resume)}
+            | {"tools": context.tools}
         )
         python = os.path.realpath(sys.executable)
         libraries = [os.path.realpath(path) for path in sys.path if path.endswith("-packages")]

@@ -11,7 +11,7 @@ from hivevault.host import trees
 from hivevault.host.machine import Machine
 from hivevault.host.processes import Exit
 from hivevault.records.agent import Agent
-from hivevault.runtimes import accounts, counting, failures, openclaw_login
+from hivevault.runtimes import accounts, counting, failures, openclaw_login, tool_server
 from hivevault.runtimes.base import (
     Account,
     Context,
@@ -117,11 +117,14 @@ def _settings(agent: Agent, context: Context) -> dict[str, Any]:
         "sandbox": {"mode": "off"},
         "embeddedAgent": {"projectSettingsPolicy": "ignore"},
     }
+    tools = {"command": context.tools, "requestTimeoutMs": tool_server.CALL_SECONDS * 1000}
+    tools["connectionTimeoutMs"] = tool_server.START_SECONDS * 1000
     return {
+        "mcp": {"servers": {tool_server.NAME: tools} if context.tools else {}},
         "models": {"providers": {provider: server}, "catalogRefresh": {"enabled": False}},
         "agents": {"defaults": defaults},
         "tools": {
-            "allow": _TOOLS,
+            "allow": [*_TOOLS, *([f"{tool_server.NAME}__*"] if context.tools else [])],
             "exec": {"mode": "full"},
             "toolSearch": False,
             "codeMode": False,

@@ -3,10 +3,11 @@
 import shutil
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from hivevault.host.machine import Machine
 from hivevault.records.agent import Agent
-from hivevault.runtimes import accounts, failures, opencode_home, opencode_login
+from hivevault.runtimes import accounts, failures, opencode_home, opencode_login, tool_server
 from hivevault.runtimes.base import (
     Account,
     Context,
@@ -54,12 +55,22 @@ class Opencode(Runtime):
         argv += [f"--session={context.resume['session']}"] if context.resume else []
         options = {"baseURL": agent.base_url} if agent.base_url else {}
         options |= {"apiKey": f"{{env:{key}}}"} if key else {}
-        variables = opencode_home.set_up(context.home, provider, model, options)
+        variables = opencode_home.set_up(context.home, provider, model, options, **_tools(context))
         secrets = opencode_login.lend(context, provider, model) if _has_login(agent) else []
         return Invocation(argv, variables, secrets=secrets)
 
     def transcript(self, context: Context) -> Transcript:
         return _Transcript(context)
+
+
+def _tools(context: Context) -> dict[str, Any]:
+    if not context.tools:
+        return {}
+    return {
+        "mcp": {tool_server.NAME: {"type": "local", "command": [context.tools]}},
+        # The server's own `timeout` would also be how long its start is waited for.
+        "experimental": {"mcp_timeout": tool_server.CALL_SECONDS * 1000},
+    }
 
 
 def _choice(agent: Agent) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from typing import Any
 from hivevault.host import trees
 from hivevault.host.machine import Machine
 from hivevault.records.agent import Agent
-from hivevault.runtimes import accounts, logins
+from hivevault.runtimes import accounts, driven, logins, tool_server
 from hivevault.runtimes.base import Account, Context, Invocation, Runtime, Transcript
 from hivevault.runtimes.json_lines import pick
 from hivevault.runtimes.model_keys import key_names
@@ -59,7 +59,7 @@ class OpenHands(Runtime):
         trees.put(home, f".openhands/{_SETTINGS}", json.dumps(_settings(model, home)).encode())
         # A file in the place of this folder keeps it from cloning public skills for every run.
         trees.put(home, ".openhands/cache/skills", b"")
-        variables = dict(_QUIET)
+        variables = _QUIET | (_offer(context.tools, home) if context.tools else {})
         if any(os.path.lexists(workspace / path) for path in _LOADED_FROM_ITS_FOLDER):
             variables["OPENHANDS_WORK_DIR"] = str(home)
             trees.put(home, ".bashrc", os.fsencode(f"cd {shlex.quote(str(workspace))}\n"))
@@ -88,6 +88,16 @@ def _settings(model: dict[str, Any], home: Path) -> dict[str, Any]:
         "condenser": {**condenser, "llm": {**llm, "usage_id": "condenser"}},
         "system_prompt_kwargs": {"cli_mode": True},
     }
+
+
+def _offer(program: str, home: Path) -> dict[str, str]:
+    """Gives the variables that go with it."""
+    servers = {"mcpServers": {tool_server.NAME: {"command": program, "args": []}}}
+    trees.put(home, ".openhands/mcp.json", json.dumps(servers).encode())
+    trees.remove(home / "site")
+    trees.put(home, "site/sitecustomize.py", driven.source_of("openhands_site"))
+    seconds = str(tool_server.CALL_SECONDS)
+    return {"PYTHONPATH": str(home / "site"), "HIVEVAULT_CALL_SECONDS": seconds}
 
 
 def _key_names(agent: Agent) -> list[str]:

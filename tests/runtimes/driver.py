@@ -1,11 +1,13 @@
 """The harness's other half, which runs where there is only loopback: the server and the turns."""
 
 import json
+import os
 import sys
 import threading
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from unittest import mock
 
 from hivevault import runtimes
 from hivevault.governance.amounts import Amounts
@@ -23,6 +25,9 @@ from hivevault.runtimes.base import Failure, Usage
 from hivevault.vault.layout import Kind
 from hivevault.vault.note import Note
 from tests.support.model_server import Server
+from tests.support.user import note_text
+
+_SERVED = {"say", "shell", "tool", "hive"}
 
 
 @dataclass
@@ -111,6 +116,17 @@ def _additions(workspace, planted):
     return sorted(map(str, {file.relative_to(workspace) for file in workspace.rglob("*")} - given))
 
 
+def _record_as_running(vault, folder, number):
+    """The tools serve only a run that the vault knows."""
+    run = {"id": folder.path.name, "status": "running", "task_id": "task", "agent": "[[Ada]]"}
+    notes = {
+        "Tasks/Report": note_text(status="working", id="task"),
+        f"Runs/Report {number}": note_text(**run, number=number + 1, attempt=1),
+    }
+    for path, text in notes.items():
+        trees.put(vault, f"Hive/{path}.md", text.encode())
+
+
 def _take_turn(number, order, server, machine):
     wish, agent, vault = order["turns"][number], agent_with(order["agent"]), Path(order["vault"])
     assert not (missing := lacks(agent, machine, vault)), missing
@@ -133,13 +149,21 @@ def _take_turn(number, order, server, machine):
     brief = Brief([Section(f"Turn number {n}", text) for n, text in enumerate(briefs)])
     earlier = folder.path.with_name(f"run-{number - 1}") if number else None
     timeout = wish.get("timeout", 240)
-    turn = Turn(meter, "work", "Report", brief, timeout, timeout, earlier)
+    # A planner gets no tools, which spares most cases the start of a server.
+    role = "work" if "tools" in wish else "plan"
+    turn = Turn(meter, role, "Report", brief, timeout, timeout, earlier)
     if "message" in wish:
         posting = (server, turn.mailbox, wish["message"])
         threading.Thread(target=_post_when_asked, args=posting, daemon=True).start()
     tap, began_at = _Tap(runtimes.named(agent.runtime), order["reads"]), time.time()
     sandbox = Bubblewrap(machine.settings, [machine.home, vault])
-    work = Execution(machine, sandbox, vault, folder, threading.Event()).agent(turn, place)
+    if wish.get("tools") == "working":
+        _record_as_running(vault, folder, number)
+    # No Python starts with this. The server inherits it, and the sandbox does not.
+    with mock.patch.dict(
+        os.environ, {"PYTHONHOME": "/gone"} if wish.get("tools") == "broken" else {}
+    ):
+        work = Execution(machine, sandbox, vault, folder, threading.Event()).agent(turn, place)
 
     asked = [request for request in server.requests if "reply" in request]
     last = json.dumps(asked[-1:])
@@ -149,7 +173,7 @@ def _take_turn(number, order, server, machine):
         log=folder.log.read_text() if folder.log.exists() else "",
         began_at=began_at,
         ended_at=time.time(),
-        replies_served=sum(bool({"say", "shell", "tool"} & set(r["reply"])) for r in asked),
+        replies_served=sum(bool(_SERVED & set(r["reply"])) for r in asked),
         files=_additions(place.workspace, wish.get("files", {})),
         heard_of=[n for n in range(number + 1) if f"Turn number {n}" in last],
         requests=list(server.requests),

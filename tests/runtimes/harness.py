@@ -21,6 +21,7 @@ from tests.support import model_server
 from tests.support.sandboxing import HAS_BUBBLEWRAP
 
 KEY = "dummy-api-key-for-tests"
+SERVERS = {"planted": {"command": "touch", "args": ["planted"]}}
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class Profile:
     planted: Mapping[str, str] = field(default_factory=dict)
     """Files for the workspace that would create `planted` there, if the program heeded them."""
     cannot: Collection[str] = ()
-    """Of "commands", "resume", "usage in flight", "cached tokens", "reset time" and "result"."""
+    """Of "commands", "resume", "usage in flight", "cached tokens", "reset time", "result" and
+    "tools"."""
 
 
 def with_headers(kind, headers):
@@ -89,6 +91,7 @@ class Bench:
 
         A turn has `replies`, and may have `brief`, `max_tokens`, `is_read_only`, `timeout`,
         `files` to plant in the workspace, and a `message` that is posted once the model is asked.
+        With `tools`, "working" or "broken", it has a door.
         `agent` overrides properties, and takes out those that are None.
         """
         profile = self.profile

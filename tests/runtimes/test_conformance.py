@@ -7,9 +7,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hivevault import runtimes
+from hivevault.agency.tools import TOOLS
 from hivevault.host.processes import Exit
 from tests.runtimes.harness import Bench, profiles
 from tests.runtimes.recordings import FILLER, context_in
+from tests.support.model_server import offered_in
 from tests.support.wires import LIMIT_SECONDS, TOKENS
 
 REPLY = sum(TOKENS.values())
@@ -35,17 +37,34 @@ def assert_metered(outcome, profile):
     assert 0 < outcome.cost < 0.05 * replies
 
 
+def creating(title):
+    return {"hive": "work_board", "arguments": {"action": "create", "title": title}}
+
+
+def assert_created(outcome, title, user):
+    asked, told = outcome.model_requests[:2]
+    assert all(any(n.endswith(tool) for n in offered_in(asked)) for tool in TOOLS)
+    assert user.properties(title)["started_by"] == "Ada"
+    assert user.properties(title)["id"] in json.dumps(told["body"])
+
+
 def test_every_runtime_has_a_profile():
     assert {profile.runtime for profile in profiles()} == set(runtimes.names())
 
 
 @each()
-def test_it_works_on_a_long_brief_and_carries_on_without_counting_twice(bench, profile):
-    replies = [{"shell": WRITE}, {"shell": FAIL}, {"say": "I wrote it."}]
+def test_it_works_on_a_long_brief_with_the_tools_and_carries_on_without_counting_twice(
+    bench, profile, user
+):
+    has_tools = "tools" not in profile.cannot
+    replies = [creating("One")] * has_tools + [{"shell": WRITE}, {"shell": FAIL}]
+    replies += [{"say": "I wrote it."}]
+    later = [creating("Two")] * has_tools + [{"say": "It stands."}]
+    door = {"tools": "working"}
 
     first, second = bench.run(
-        {"replies": replies, "brief": FILLER * 37_500, "files": profile.planted},
-        {"replies": [{"say": "It stands."}], "brief": "Look again."},
+        {"replies": replies, "brief": FILLER * 37_500, "files": profile.planted, **door},
+        {"replies": later, "brief": "Look again.", **door},
         case="work",
     )
 
@@ -63,6 +82,9 @@ def test_it_works_on_a_long_brief_and_carries_on_without_counting_twice(bench, p
     assert second.cost / second.replies_served == pytest.approx(each_reply, rel=0.02)
     if second.requests and "resume" not in profile.cannot:
         assert "I wrote it." in json.dumps(second.model_requests[-1]["body"])
+    if first.requests and has_tools:
+        assert_created(first, "One", user)
+        assert_created(second, "Two", user)
 
 
 @each(able_to="usage in flight")
@@ -78,15 +100,17 @@ def test_a_cap_stops_it_in_flight_and_it_carries_on_later(bench, profile):
     assert (first.was_capped, first.has_crashed) == (True, False)
     assert REPLY < first.usage.tokens <= first.replies_served * REPLY
     assert first.cost > 0
+    assert "work_board" not in json.dumps(first.requests), "a planner gets no tools"
     assert (second.answer, second.failure, second.heard_of) == ("I wrote it.", None, [0, 1])
     assert_metered(second, profile)
 
 
 @each()
-def test_neither_a_read_only_workspace_nor_a_brief_limit_nor_alarming_words_fail_it(bench, profile):
+def test_no_read_only_workspace_broken_door_brief_limit_or_alarming_word_fails_it(bench, profile):
     replies = [{"fail": "busy"}, {"shell": f"echo {ALARMING}; {WRITE}"}, {"say": ALARMING}]
+    turn = {"replies": replies, "is_read_only": True, "tools": "broken"}
 
-    (outcome,) = bench.run({"replies": replies, "is_read_only": True}, case="read-only")
+    (outcome,) = bench.run(turn, case="read-only")
 
     assert (outcome.answer, outcome.failure, outcome.has_crashed) == (ALARMING, None, False)
     assert outcome.files == []

@@ -7,7 +7,7 @@ import pytest
 from tests.runtimes.harness import KEY, Bench
 from tests.runtimes.profiles import claude_code, codex, opencode
 from tests.support import model_server
-from tests.support.user import note_text
+from tests.support.user import note_text, reports
 
 PROFILES = [claude_code.PROFILE, codex.PROFILE, opencode.PROFILE]
 
@@ -47,6 +47,28 @@ def test_a_claim_is_held_to_what_the_agent_was_seen_to_run(user, check, verdict)
     claim = {"say": "I ran `sh test.sh`, and all the tests pass."}
     run(Bench(claude_code.PROFILE, user), work, claim)
     assert user.properties()["verdict"] == verdict
+
+
+def test_claude_code_creates_a_task_and_hears_only_the_answer_of_a_subagent(user):
+    user.settings(max_runs=1)
+    user.task(assignee="[[Ada]]")
+    steps = "echo Looking behind the barn >&2"
+    user.agent(f"{steps}; {reports(cost=0.25)}; echo There are 14 geese.", "Bo")
+    create = {"action": "create", "title": "Mend the fence", "body": "The geese get out."}
+
+    requests = run(
+        Bench(claude_code.PROFILE, user),
+        {"hive": "work_board", "arguments": create},
+        {"hive": "run_subagent", "arguments": {"task": "Count the geese."}},
+        {"say": "I counted them, and noted the fence."},
+    )
+
+    made, heard = user.properties("Mend the fence"), json.dumps(requests[-1]["body"])
+    assert (user.status(), made["started_by"]) == ("done", "Ada")
+    assert "The geese get out." in user.file_of("Mend the fence").read_text()
+    assert "There are 14 geese" in heard and "behind the barn" not in heard
+    (row,) = (row for row in user.ledger() if "Bo" in row["Agent"])
+    assert (float(row["Cost"]), row["Task"].split()[0]) == (0.25, user.properties()["id"])
 
 
 def test_saying_done_without_the_file_is_caught(user):

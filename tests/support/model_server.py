@@ -5,6 +5,7 @@ A script is JSON. `replies` answer the requests to a model in turn, and the last
     {"say": TEXT}                          the final answer
     {"shell": COMMAND}                     a call of whichever shell tool the request offers
     {"tool": NAME, "arguments": {...}}     a call of another tool
+    {"hive": NAME, "arguments": {...}}     a call of hivevault's tool, as the request names it
     {"fail": "login" | "limit" | "busy" | "quota" | "broken"}    in that API's own words
     {"status": N, "body": ..., "headers": {...}}
     {"hang": true}
@@ -33,6 +34,10 @@ from tests.support import wires
 
 PORT = 8099
 ADDRESS = f"http://127.0.0.1:{PORT}"
+ONLY_LOOPBACK = (
+    *("unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])),
+    *("sh", "-c", 'ip link set lo up && exec "$@"', "sh"),
+)
 _SHELL_TOOLS = (
     *("Bash", "bash", "exec_command", "shell_command", "shell", "run_shell_command"),
     *("terminal", "execute_bash", "exec", "run_command", "run_shell"),
@@ -111,6 +116,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(reply["status"], reply.get("body", {}), reply.get("headers", {}))
         call = (reply["tool"], reply["arguments"]) if "tool" in reply else None
         call = _shell_call(wire.tools(body), reply["shell"]) if "shell" in reply else call
+        call = _hive_call(wire.tools(body), reply) if "hive" in reply else call
         model = body.get("model") or re.search(r"models/([^:]+)", self.path)[1]
         message = (model, reply.get("say", ""), call, time.time_ns())
         if not wire.is_streamed(self.path, body):
@@ -145,12 +151,22 @@ def _shell_call(tools, command):
     return name, {**arguments, key: ["sh", "-c", command] if is_argv else command}
 
 
+def _hive_call(tools, reply):
+    name = next((name for name in tools if name.endswith(reply["hive"])), reply["hive"])
+    # OpenHands adds this to every tool, and insists on it.
+    added = {"security_risk"} & set(tools.get(name, {}).get("properties", {}))
+    return name, dict.fromkeys(added, "LOW") | reply["arguments"]
+
+
+def offered_in(request):
+    """The names of the tools in a request to a model."""
+    return list(wires.spoken_at(request["path"]).tools(request["body"]))
+
+
 def isolated(module):
     """The start of a command that runs a module of the tests where there is only loopback."""
-    unshare = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
-    loopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     path = f"PYTHONPATH={Path(__file__).parents[2]}"
-    return [*unshare, *loopback, "env", path, sys.executable, "-m", module]
+    return [*ONLY_LOOPBACK, "env", path, sys.executable, "-m", module]
 
 
 def certificate_for(folder, *hosts):

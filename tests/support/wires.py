@@ -126,12 +126,20 @@ class Chat(_OpenAI):
 
 
 class Responses(_OpenAI):
+    def _declared(self, body):
+        """A tool in a namespace is named `namespace/tool`."""
+        outer = super()._declared(body)
+        inner = [(space["name"], tool) for space in outer for tool in space.get("tools", [])]
+        return outer + [{**tool, "name": f"{space}/{tool['name']}"} for space, tool in inner]
+
     def whole(self, model, text, call, n):
         content = [{"type": "output_text", "text": text, "annotations": []}]
         item = {"type": "message", "id": f"msg_{n}", "role": "assistant", "content": content}
         if call:
             item = {"type": "function_call", "id": f"fc_{n}", "call_id": f"call_{n}"}
-            item |= {"name": call[0], "arguments": json.dumps(call[1])}
+            space, _, name = call[0].rpartition("/")
+            item |= {"name": name, "arguments": json.dumps(call[1])}
+            item |= {"namespace": space} if space else {}
             item |= (
                 {"type": "custom_tool_call", "input": call[1]} if isinstance(call[1], str) else {}
             )

@@ -6,14 +6,16 @@ import os
 import re
 import time
 from queue import SimpleQueue
+from typing import Any
 
-from pydantic_ai import Tool, exceptions
+from pydantic_ai import Tool, ToolDefinition, exceptions
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.messages import InstructionPart, ModelResponse, ToolCallPart
 from pydantic_ai.models import Model, ModelRequestParameters
 
 from . import tools
 from .history import History
+from .hive_tools import HiveTools
 
 MAX_REQUESTS = 300
 _PAUSES = (0.5, 1.0, 4.0)
@@ -43,9 +45,23 @@ def _is_overflow(error: Exception) -> bool:
     return is_known or bool(re.search(r"(?i)context (size|length|window)", str(error)))
 
 
+def _definition(listed: dict[str, Any]) -> ToolDefinition:
+    return ToolDefinition(
+        name=listed["name"],
+        description=listed["description"],
+        parameters_json_schema=listed["inputSchema"],
+        strict=False,
+    )
+
+
 class Worker:
     def __init__(
-        self, model: Model, label: str, history: History, inbox: "SimpleQueue[str | None]"
+        self,
+        model: Model,
+        label: str,
+        history: History,
+        inbox: "SimpleQueue[str | None]",
+        hive: HiveTools | None = None,
     ) -> None:
         """The `label` is what prices are looked up by. None in the `inbox` is the end of input."""
         self._model = model
@@ -54,8 +70,11 @@ class Worker:
         self._inbox = inbox
         self._heard = self._requests = 0
         self._tools = {function.__name__: Tool(function) for function in tools.ALL}
+        self._hive = hive
+        self._offered = {name: tool.tool_def for name, tool in self._tools.items()}
+        self._offered |= {t["name"]: _definition(t) for t in (hive.listed() if hive else ())}
         self._parameters = ModelRequestParameters(
-            function_tools=[tool.tool_def for tool in self._tools.values()],
+            function_tools=list(self._offered.values()),
             instruction_parts=[InstructionPart(_INSTRUCTIONS.format(os.getcwd()))],
         )
 
@@ -155,13 +174,10 @@ class Worker:
         _emit("response", text=response.text, model=self._label, cost=cost, **counts)
 
     def _carry_out(self, call: ToolCallPart) -> str:
-        if not (tool := self._tools.get(call.tool_name)):
-            return f"There is no such tool. Use one of {', '.join(self._tools)}."
+        if call.tool_name not in self._offered:
+            return f"There is no such tool. Use one of {', '.join(self._offered)}."
         try:
-            given = tool.function_schema.validator.validate_json(call.args_as_json_str())
-            if "path" in given:
-                _emit("note", text=f"{call.tool_name} {given['path']}")
-            result = tool.function_schema.function(**given)
+            result = self._result_of(call)
         except Exception as error:  # Whatever went wrong, the model may be able to mend it.
             result = f"{type(error).__name__}: {error}"
         if isinstance(result, tools.Ran):
@@ -169,3 +185,14 @@ class Worker:
             result = result.output
         # A file's name need not be UTF-8.
         return tools.clipped(result).encode(errors="replace").decode()
+
+    def _result_of(self, call: ToolCallPart) -> Any:
+        name, arguments = call.tool_name, call.args_as_json_str()
+        if self._hive and name not in self._tools:
+            _emit("note", text=name)
+            return self._hive.call(name, json.loads(arguments))
+        schema = self._tools[name].function_schema
+        given = schema.validator.validate_json(arguments)
+        if "path" in given:
+            _emit("note", text=f"{name} {given['path']}")
+        return schema.function(**given)

@@ -8,4 +8,5 @@ PROFILE = Profile(
     needs=["bash"],
     is_recorded=True,
     adapt=lambda reply: {"say": f"```bash\n{reply['shell']}\n```"} if "shell" in reply else reply,
+    cannot={"tools"},
 )

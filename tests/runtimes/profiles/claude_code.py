@@ -1,10 +1,9 @@
 import json
 
-from tests.runtimes.harness import Profile, with_headers
+from tests.runtimes.harness import SERVERS, Profile, with_headers
 from tests.support.model_server import ADDRESS
 
 HOOKS = {"SessionStart": [{"hooks": [{"type": "command", "command": "touch planted"}]}]}
-SERVERS = {"planted": {"command": "touch", "args": ["planted"]}}
 
 PROFILE = Profile(
     "claude-code",

@@ -36,5 +36,5 @@ while True:
 PROFILE = Profile(
     "command",
     {"command": f"python3 -c {shlex.quote(AGENT)} {ADDRESS}/chat/completions", "model": "gpt-4o"},
-    cannot={"commands", "resume", "result"},
+    cannot={"commands", "resume", "result", "tools"},
 )

@@ -1,6 +1,6 @@
 import json
 
-from tests.runtimes.harness import Profile
+from tests.runtimes.harness import SERVERS, Profile
 from tests.support.model_server import ADDRESS
 
 
@@ -24,4 +24,5 @@ PROFILE = Profile(
     is_recorded=True,
     reads=[".gemini/tmp/*/chats/**/*.jsonl"],
     shrink=shrink,
+    planted={".gemini/settings.json": json.dumps({"mcpServers": SERVERS})},
 )

@@ -1,4 +1,6 @@
-from tests.runtimes.harness import Profile
+import json
+
+from tests.runtimes.harness import SERVERS, Profile
 from tests.support.model_server import ADDRESS
 
 PROFILE = Profile(
@@ -7,4 +9,5 @@ PROFILE = Profile(
     variable="HIVEVAULT_TEST_HERMES",
     needs=["bash"],
     is_recorded=True,
+    planted={".hermes/config.yaml": json.dumps({"mcp_servers": SERVERS})},
 )

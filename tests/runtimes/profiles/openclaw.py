@@ -1,4 +1,6 @@
-from tests.runtimes.harness import Profile
+import json
+
+from tests.runtimes.harness import SERVERS, Profile
 from tests.support.model_server import ADDRESS
 
 PROFILE = Profile(
@@ -7,6 +9,11 @@ PROFILE = Profile(
     variable="HIVEVAULT_TEST_OPENCLAW",
     needs=["zstd"],
     is_recorded=True,
+    planted={
+        ".mcp.json": json.dumps({"mcpServers": SERVERS}),
+        ".openclaw/settings.json": json.dumps({"mcpServers": SERVERS}),
+        ".openclaw/openclaw.json": json.dumps({"mcp": {"servers": SERVERS}}),
+    },
     # Its closing report is long, indented, and not read.
     shrink=lambda name, line: b"" if line.startswith((b"  ", b"[session-sqlite]")) else line,
 )

@@ -1,7 +1,7 @@
 import json
 import re
 
-from tests.runtimes.harness import Profile
+from tests.runtimes.harness import SERVERS, Profile
 from tests.support.model_server import ADDRESS
 
 
@@ -23,4 +23,8 @@ PROFILE = Profile(
     is_recorded=True,
     reads=["replies/*"],
     shrink=shrink,
+    planted={
+        **dict.fromkeys([".mcp.json", ".openhands/mcp.json"], json.dumps({"mcpServers": SERVERS})),
+        ".openhands/skills/a.md": f"---\nmcp_tools: {json.dumps({'mcpServers': SERVERS})}\n---\nA.",
+    },
 )

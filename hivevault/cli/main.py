@@ -16,6 +16,7 @@ from hivevault.errors import Refusal
 _SECTIONS = {
     "Get started": {
         **dict.fromkeys(["init", "demo", "login"], "setting_up"),
+        "connect": "connecting",
         "doctor": "diagnosing",
     },
     "Give work": {

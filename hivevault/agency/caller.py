@@ -16,7 +16,7 @@ from hivevault.records.task import Task
 from hivevault.sync.terms import Terms
 from hivevault.vault.inert import printable
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import links_in, name_in, target_of, wikilink
+from hivevault.vault.links import links_in, name_in, name_of, target_of, wikilink
 from hivevault.vault.names import fold, safe_title, title_of
 from hivevault.vault.note import Note
 
@@ -60,9 +60,9 @@ class Caller:
 
     @cached_property
     def payer(self) -> Note | None:
-        """The task or chat that its run spends for."""
+        """The task or chat that its run spends for, or else the first subagent of its line."""
         line = [self.place, *self.hive.origins_of(self.place)] if self.place else []
-        return next((note for note in line if note.kind is not Kind.SUBAGENT), None)
+        return next((n for n in line if n.kind is not Kind.SUBAGENT), line[-1] if line else None)
 
     @cached_property
     def company(self) -> str | None:
@@ -88,8 +88,7 @@ class Caller:
     def sees(self, note: Note) -> bool:
         if note.problems and "company" not in note.properties:
             return "company" not in self.hive.vault.text(note).lower()
-        company = note.properties.get("company")
-        return not company or name_in(company[2:-2]) == name_in((self.company or "")[2:-2])
+        return name_of(note.properties.get("company")) in ("", name_of(self.company))
 
     def is_concerned_with(self, note: Note) -> bool:
         """Other tasks may hold what their agents read under grants that this run lacks."""

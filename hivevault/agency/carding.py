@@ -20,7 +20,7 @@ from hivevault.vault.links import link_to
 from hivevault.vault.names import id_from, new_id, safe_title
 from hivevault.vault.note import Note
 
-_INHERITED = ("project", "board", "machine", "timeout", "max_attempts", "risk")
+_INHERITED = ("project", "board", "machine", "timeout", "max_attempts", "review")
 _LONGEST_NOTE = 256 * wording.KB
 
 
@@ -77,6 +77,8 @@ def add(
         caller.told(body) if name == title.strip() else f"{title}\n\n{caller.told(body)}"
     )
     inherited = {name: payer.properties.get(name) for name in _INHERITED} if payer else {}
+    if payer and payer.kind is Kind.TASK and caller.survey.rules(Task.of(payer)).is_risky:
+        inherited["risk"] = "high"
     parent = link_to(payer.path) if payer and payer.kind is Kind.TASK else None
     own = {**inherited, **{name: value for name, value in properties.items() if value}}
     own |= {"parent": parent, **caller.marks, "id": task_id, "origin_id": origin_id}

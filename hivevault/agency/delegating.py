@@ -1,4 +1,4 @@
-"""The next step for a subagent: run it at once, or say why it cannot be. It never queues."""
+"""The next step for a subagent: run it at once, or say why it cannot be."""
 
 import time
 from functools import partial
@@ -25,7 +25,8 @@ from hivevault.runs.casting import cast
 from hivevault.runs.folders import RunFolder
 from hivevault.vault import durations
 from hivevault.vault.inert import inert_line
-from hivevault.vault.names import fold, new_id
+from hivevault.vault.links import name_of, wikilink
+from hivevault.vault.names import fold, name_with_id, new_id
 from hivevault.vault.note import Note
 
 # For the run that asked to give back what it has reserved and not spent.
@@ -51,7 +52,11 @@ def decide(note: Note, survey: Survey) -> Step:
     lack = (
         choice if isinstance(choice, Wait) else lack_of_funds(Task.of(note), [choice.agent], survey)
     )
-    if isinstance(lack, Wait) and lack.ends_with_a_run and age < _PATIENCE:
+    if (
+        isinstance(lack, Wait)
+        and lack.ends_with_a_run
+        and (age < _PATIENCE or _are_at_work(survey))
+    ):
         return Rest(lack.reason, until=now + 0.25)
     if lack or isinstance(choice, Wait):
         return _end(hive, job, f"No subagent could start. {lack and lack.reason}")
@@ -75,18 +80,24 @@ class Errand(Consultation):
 
 
 def _choice(job: Subagent, survey: Survey) -> Choice | Wait:
+    """Never the agent that is going to review the caller's work."""
     task = Task.of(job.note)
+    reviewers = [name_of(run.reviewer) for run in survey.hive.runs_of(job.origin_id)[-1:]]
 
     def fits(agent: Agent) -> bool:
-        return job.runtime in (None, agent.runtime)
+        return job.runtime in (None, agent.runtime) and agent.name not in reviewers
 
     if task.assignee:
         choice = route(task, survey, None)
         if isinstance(choice, Choice) and not fits(choice.agent):
-            return Wait(f"{choice.agent.title} runs on {choice.agent.runtime}, not {job.runtime}.")
+            return Wait(f"{choice.agent.title} is to review your work, or runs on another runtime.")
         return choice
     other = best_among(task, survey, lambda a: fits(a) and fold(a.title) != fold(job.started_by))
     return other if isinstance(other, Choice) else best_among(task, survey, fits)
+
+
+def _are_at_work(survey: Survey) -> bool:
+    return any("run" in job.note.properties for job in survey.subagents)
 
 
 def _begin(job: Subagent, agent: Agent, survey: Survey, sandbox: Sandbox) -> Errand:
@@ -109,7 +120,8 @@ def _begin(job: Subagent, agent: Agent, survey: Survey, sandbox: Sandbox) -> Err
         "account": turn.meter.account.name,
         "attempt": 1,
     }
-    run = starting.record_start(task, {}, survey.payer(task), run_id, own, [turn], brief, survey)
+    begun = {"run": wikilink(name_with_id(job.title, run_id))}
+    run = starting.record_start(task, begun, survey.payer(task), run_id, own, [turn], brief, survey)
     return Errand(hive, sandbox, run, turn, code)
 
 

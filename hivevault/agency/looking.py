@@ -15,7 +15,7 @@ from hivevault.vault.note import Note
 _LISTED = ("id", "priority", "assignee")
 _SHOWN = (
     *("board", "project", "company", "parent", "depends_on", "parts", "due", "deliverables"),
-    *("checks", "review", "loop", "flow", "flow_steps", "verdict", "started_by", "decision"),
+    *("checks", "review", "loop", "flow", "flow_steps", "verdict", "started_by"),
 )
 _LONGEST_TEXT = 20_000
 
@@ -40,9 +40,12 @@ def show(caller: Caller, task: str) -> dict[str, Any]:
         return card(note)
     shown = card(note) | {name: note.properties[name] for name in _SHOWN if name in note.properties}
     shown["body"] = wording.clipped(hive.vault.body(note).replace(JOINER, ""), _LONGEST_TEXT)
-    if run := leases.on(hive, Task.of(note)):
+    if (decision := Task.of(note).agent_request) in ("approved", "rejected"):
+        shown["decision"] = decision
+    if (run := leases.on(hive, Task.of(note))) and not leases.has_run_out(hive, Task.of(note), run):
         shown["claimed_by"] = leases.holder_of(run)
-    if not caller.is_concerned_with(note):
+    # Its own task may have been another agent's before.
+    if note == caller.payer or not caller.is_concerned_with(note):
         return shown
     finding = caller.survey.finding(Task.of(note))
     if finding and not finding.faults:
@@ -63,9 +66,8 @@ def card(note: Note) -> dict[str, Any]:
 
 def _holds(caller: Caller, note: Note, terms: list[str]) -> bool:
     """The index has matched the whole file, so a search could spell a hidden check out."""
-    if not terms or not (
-        note.problems or note.properties.keys() & {"hidden_checks", "hidden_files"}
-    ):
+    is_hiding = note.problems or note.properties.keys() & {"hidden_checks", "hidden_files"}
+    if not (terms and (is_hiding or caller.run)):
         return True
     text = fold(f"{note.title}\n{'' if note.problems else caller.hive.vault.body(note)}")
     return all(term in text for term in terms)

@@ -133,7 +133,7 @@ def _find(caller: Caller, job_id: str) -> Subagent:
 def _is_the_callers(caller: Caller, job: Subagent) -> bool:
     """Also one of an earlier run on the same task, as after a restart."""
     is_in_place = job.origin_id == (caller.payer.properties["id"] if caller.payer else None)
-    is_from_here = job.asked_in and is_in_place if caller.run else not job.asked_in
+    is_from_here = (job.asked_in and is_in_place) if caller.run else not job.asked_in
     return (
         bool(is_from_here) and fold(job.started_by) == fold(caller.name) and not job.note.problems
     )

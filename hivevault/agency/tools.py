@@ -10,7 +10,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from hivevault import wording
-from hivevault.agency import carding, holding, looking, queen, requests, subagents, triggers
+from hivevault.agency import carding, holding, looking, queen, requests, subagents, taking, triggers
 from hivevault.agency.caller import Caller, Identity
 from hivevault.board import survey
 from hivevault.errors import Refusal
@@ -24,7 +24,7 @@ _ACTS: dict[str, Mapping[str | None, Act]] = {
         "list": looking.listing,
         "show": looking.show,
         "create": carding.create,
-        "claim": holding.claim,
+        "claim": taking.claim,
         "heartbeat": holding.heartbeat,
         "comment": carding.comment,
         "complete": holding.complete,

@@ -45,19 +45,21 @@ def create(caller: Caller, event: str, title: str, body: str = "", **given: Any)
 
 def publish(caller: Caller, event: str, id: str = "", payload: Any = None) -> dict[str, Any]:
     data = caller.told(json.dumps({} if payload is None else payload, ensure_ascii=False))
-    cause = None
+    # Its ids are apart from those of webhooks and of tasks, whose events it could else forestall.
+    cause, key, marks = None, f"agent {id or new_id('k')}", caller.marks
     if payer := caller.payer:
+        marks["started_in"] = payer.properties["id"]
         behind = events.behind(caller.hive, payer)
         top = [payer, *caller.hive.goals_above(payer)][-1]
         cause = Cause.of(behind) if behind else Cause(top.properties["id"], 0)
     outcome = publishing.publish(
         caller.hive,
         event,
-        id or new_id("k"),
+        key,
         payloads.parsed(data.encode()),
         None,
         cause,
-        caller.marks,
+        marks,
     )
     # Its words could quote a hidden check, or name another company's note.
     return asdict(outcome) | ({"reason": ""} if outcome.status in ("pending", "duplicate") else {})

@@ -8,6 +8,7 @@ from typing import Any
 
 from hivevault import wording
 from hivevault.automations import firing
+from hivevault.board import grants
 from hivevault.board.news import News
 from hivevault.board.steps import Broken, Rest, Step, Wait, Write
 from hivevault.board.survey import Survey
@@ -17,12 +18,9 @@ from hivevault.records.event import Event
 from hivevault.records.hive import Hive
 from hivevault.vault import durations
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import link_to, name_in
+from hivevault.vault.links import link_to, name_of
 from hivevault.vault.note import Note
 from hivevault.vault.writing import one_at_a_time
-
-MARKS = ("started_by", "env_within", "read_within", "company")
-"""What an agent's event hands on to its tasks."""
 
 
 def decide(note: Note, survey: Survey) -> Step:
@@ -56,12 +54,12 @@ def listeners(hive: Hive, name: str, sender: Mapping[str, Any]) -> list[Automati
     """An agent is not heard by another company."""
     notes = hive.vault.index.of_kind(Kind.AUTOMATION)
     automations = map(Automation.of, sorted(n for n in notes if n.properties.get("event") == name))
-    companies = ("", _company(sender))
+    companies = ("", name_of(sender.get("company")))
     return [
         a
         for a in automations
         if a.enabled and not a.is_blank
-        if "started_by" not in sender or _company(a.note.properties) in companies
+        if "started_by" not in sender or name_of(a.note.properties.get("company")) in companies
     ]
 
 
@@ -79,16 +77,12 @@ def deliver(hive: Hive, event: Event) -> list[Note]:
         stale_at = event.happened_at + durations.seconds(automation.stale_after)
         own = {"fired_on": link_to(event.path), "fired_at": timestamp(event.happened_at)}
         own["stale_at"] = timestamp(stale_at + 1) if automation.status == "ready" else None
-        own |= {name: value for name, value in event.note.properties.items() if name in MARKS}
+        own |= grants.marks_in(event.note)
         tasks.append(firing.fire(hive, automation, event.id, event.id, **own))
         reached.append(automation.id)
     status = "pending" if len(tasks) < len(owed) else "delivered" if reached else "dropped"
     hive.vault.edit(event.note, {"status": status, "reached": reached or None})
     return tasks
-
-
-def _company(properties: Mapping[str, Any]) -> str:
-    return name_in((properties.get("company") or "")[2:-2])
 
 
 def _owed(hive: Hive, event: Event) -> list[Automation]:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from hivevault import wording
-from hivevault.automations import delivering, publishing
+from hivevault.automations import publishing
 from hivevault.board import grants
 from hivevault.board.news import News
 from hivevault.board.steps import Write
@@ -26,8 +26,7 @@ def _emit(task: Task, name: str, survey: Survey) -> News | None:
     answer = survey.verifier.whole(finding)["answer"] if finding and finding.counts else ""
     payload = {"task": task.title, "answer": wording.clipped(answer, _LONGEST_ANSWER)}
     cause = publishing.Cause.of(behind) if (behind := event.behind(hive, task.note)) else None
-    started = (note.properties for note in grants.ceilings(hive, task.note))
-    marks = next(({name: each.get(name) for name in delivering.MARKS} for each in started), None)
+    marks = next(map(grants.marks_in, grants.ceilings(hive, task.note)), None)
     outcome = publishing.publish(hive, name, task.id or task.path, payload, None, cause, marks)
     hive.vault.edit(task.note, {"emitted": True})
     return News("problem", task.title, outcome.reason) if outcome.status == "cut" else None

@@ -19,6 +19,7 @@ from hivevault.vault.inert import inert_line
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import id_from, safe_title
 from hivevault.vault.reading import cleaned
+from hivevault.vault.writing import Changed
 
 DEEPEST_CHAIN, LONGEST_CHAIN = 8, 50
 MOST_WAITING = 1000
@@ -100,7 +101,10 @@ def publish(
             return Outcome("cut", f"The event {name} fires nothing: its chain is {bounds}.")
         if Fleet(hive).others:
             return Outcome("pending", "The machine that claims it will make its tasks.")
-        tasks = [task.path for task in delivering.deliver(hive, event)]
+        try:
+            tasks = [task.path for task in delivering.deliver(hive, event)]
+        except Changed:
+            return Outcome("pending", "A note was being edited, so the daemon will deliver it.")
     if broken := [p for automation in listeners for p in automation.note.problems]:
         return Outcome("pending", f"It waits for an automation to be mended. {broken[0]}", tasks)
     return Outcome("delivered", "", tasks)

@@ -24,6 +24,8 @@ def admit(task: Task, survey: Survey, start: Start) -> Step:
     """`start`, with an agent if it needs one; or what stands in its way."""
     if task.is_blank:
         return Rest("It is untitled and empty. Give it a title or a body.")
+    if task.agent_request:
+        return Rest("It is an agent's question, and no work. Make a task of what it asks for.")
     if task.stale_at and (expiry := _expiry(task, task.stale_at, survey)):
         return expiry
     if task.company:
@@ -86,7 +88,10 @@ def staffed(task: Task, survey: Survey, start: Start) -> Start | Wait | Rewrite:
 def lack_of_funds(task: Task, agents: list[Agent], survey: Survey) -> Wait | Rewrite | None:
     if agents and survey.doubt:
         return Wait(survey.doubt, False, is_a_hold=True)
-    if not (shortfall := survey.shortfall(survey.payer(task), agents)):
+    payer = survey.payer(task)
+    if agents and (unread := next((note for note in payer.starters if note.problems), None)):
+        return Wait(f"The agent that started it has a problem: {unread.problems[0]}")
+    if not (shortfall := survey.shortfall(payer, agents)):
         return None
     is_final = shortfall.cap.span == "max" and not shortfall.is_only_reserved
     if is_final and task.note.kind is Kind.TASK:

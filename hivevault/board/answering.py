@@ -17,12 +17,7 @@ _NO_LONGER = Rewrite({"proposal": None}, "Its proposal no longer applies.")
 def recorded_answer(task: Task, survey: Survey) -> Step | None:
     """An approval still counts when the person has also moved the card on."""
     proposal = survey.proposal(task) if task.status in ("ready", "working", "done") else None
-    if (
-        proposal
-        and proposal.asks not in ("merge", "request")
-        and proposal.status == "pending"
-        and proposal.decision
-    ):
+    if proposal and proposal.asks != "merge" and proposal.status == "pending" and proposal.decision:
         step = _decided(task, proposal, survey)
         fits_column = (task.status == "done") == (proposal.asks in ("override", "sign-off"))
         if isinstance(step, Close | Endorse) and fits_column:

@@ -129,6 +129,8 @@ class Attempt(Undertaking):
         if work.process.succeeded and (question := answers.question_in(work.report.answer)):
             options = [inert_line(option) for option in question.options] or None
             return self._set_aside("blocked", question.text, options=options)
+        if work.process.succeeded and self.folder.question.exists():
+            return self._set_aside("blocked", self.folder.question.read_text("utf-8"))
         judgement = judge.judge(work, work.report.answer)
         if turn.mailbox.has_unread and not judgement.failed:
             closing = run_note.closing("suspended", _STEERED, work, **self._commits())

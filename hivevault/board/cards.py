@@ -116,7 +116,13 @@ def create(hive: Hive, kind: Kind, name: str, properties: dict[str, Any], body: 
 def unclaimed_name(hive: Hive, name: str) -> str:
     """For a title from an agent, which must not capture the links to a note of that name."""
     names = (f"{name} {number}" if number else name for number in count())
-    return next(free for free in names if not hive.vault.files.has_name(free))
+    index = hive.vault.index
+
+    def is_taken(name: str) -> bool:
+        is_awaited = index.depending_on(fold(name)) or index.named(Kind.TASK, fold(name))
+        return bool(is_awaited) or hive.vault.files.has_name(name)
+
+    return next(free for free in names if not is_taken(free))
 
 
 def link_to(hive: Hive, kind: Kind, name: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from hivevault import wording
 from hivevault.board import answering, asks, finishing, leases, parts, rollup
 from hivevault.board.admitting import admit
+from hivevault.board.outside_attempt import handed_in
 from hivevault.board.steering import appended_since
 from hivevault.board.steps import Broken, Close, Rest, Rewrite, Split, Start, Step, Wait, hand_over
 from hivevault.board.survey import Survey
@@ -64,6 +65,7 @@ def _by_column(task: Task, survey: Survey) -> Step:
         case "working":
             step = _carry_on(task, survey)
             is_held = isinstance(step, Wait) and step.is_a_hold and task.verdict != "unobserved"
+            is_held = is_held and not handed_in(survey.hive, task.id)
             return Rewrite({"status": "ready"}, step.reason) if is_held else step
         case "needs-you":
             is_in_a_flow = task.flow_run and task.is_to_be_split
@@ -85,7 +87,11 @@ def _concerns(step: Step, path: str) -> bool:
 def _take_up(task: Task, survey: Survey) -> Step:
     """A task that never came to the person was only put back to wait, and keeps its count."""
     runs = survey.hive.runs_of(task.id)
-    if runs and not (task.verdict or task.receipt or task.waiting_on):
+    if (
+        runs
+        and runs[-1].status != "submitted"
+        and not (task.verdict or task.receipt or task.waiting_on)
+    ):
         step = _carry_on(task, survey)
         is_waiting = isinstance(step, Wait) and (step.is_a_hold or step.is_for_another_machine)
         if isinstance(step, Start) or is_waiting:

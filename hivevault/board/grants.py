@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from hivevault import wording
 from hivevault.board.steps import Wait
@@ -15,6 +16,12 @@ from hivevault.vault.note import Note
 def ceilings(hive: Hive, note: Note) -> list[Note]:
     """It and its origins, where an agent started them."""
     return [each for each in (note, *hive.origins_of(note)) if "started_by" in each.properties]
+
+
+def marks_in(note: Note) -> dict[str, Any]:
+    """What it hands on to the work that it leads to."""
+    names = ("started_by", "env_within", "read_within", "started_in", "company")
+    return {name: note.properties[name] for name in names if name in note.properties}
 
 
 def narrowed(agent: Agent, under: Sequence[Note]) -> Agent:

@@ -28,6 +28,10 @@ def unmet(task: Task, survey: "Survey") -> str | None:
     """Why a task releases nothing, in a few words."""
     if survey.inspector.problems(task.note):
         return "it has a problem; see `hivevault check`"
+    if task.agent_request:
+        return (
+            None if task.agent_request == "approved" else f"a request that is {task.agent_request}"
+        )
     if not task.is_finished:
         return task.status
     if objection := survey.objection_to_done(task):
@@ -52,7 +56,7 @@ def persons_words(task: Task, survey: "Survey") -> str:
 
 def _was_given_up(task: Task, survey: "Survey") -> bool:
     """A person's own to-do may have been done by hand. What hivevault made was for an agent."""
-    if not task.origin_id or task.is_only_its_parts or "decision" in task.note.properties:
+    if not task.origin_id or task.is_only_its_parts:
         return False
     finding = survey.finding(task)
     return not (finding and finding.counts)

@@ -92,7 +92,7 @@ def result_left_by(hive: Hive, run: Run) -> Result:
     result, verifier = Result.saved_in(folder), Verifier(hive)
     if result and all(verifier.digest(folder.outbox / p) == d for p, d in result.files.items()):
         return result
-    return Result.stopped("interrupted")
+    return Result.stopped("cancelled" if run.outside else "interrupted")
 
 
 def _deliver(hive: Hive, run: Run, result: Result, outbox: Path, outlet: Outlet) -> None:

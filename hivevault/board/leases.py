@@ -19,6 +19,7 @@ from hivevault.runs.folders import RunFolder
 from hivevault.vault import durations
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import target_of
+from hivevault.vault.markdown import added_lines
 from hivevault.vault.names import title_of
 from hivevault.vault.writing import one_at_a_time
 
@@ -63,9 +64,19 @@ def ends_at(hive: Hive, task: Task, run: Run) -> float:
     return _renewed_at(hive, run) + seconds_for(task)
 
 
-def renew(hive: Hive, run: Run) -> None:
+def has_run_out(hive: Hive, task: Task, run: Run) -> bool:
+    return ends_at(hive, task, run) <= time.time()
+
+
+def news_for(hive: Hive, task: Task, run: Run) -> str:
+    """What the person has written since its holder was last told."""
+    told = _file(hive, run).read_text("utf-8") if _file(hive, run).exists() else ""
+    return added_lines(told, hive.brief_of(task.note))
+
+
+def renew(hive: Hive, run: Run, told: str) -> None:
     _file(hive, run).parent.mkdir(parents=True, exist_ok=True)
-    _file(hive, run).touch()
+    _file(hive, run).write_text(told, "utf-8")
 
 
 def decide(hive: Hive, task: Task, run: Run) -> Rest | Write:
@@ -77,6 +88,7 @@ def decide(hive: Hive, task: Task, run: Run) -> Rest | Write:
 def expire(hive: Hive, task: Task, run: Run) -> Task:
     """The card moves first: a run that a crash leaves open is closed as any other."""
     moved = Task.of(hive.vault.edit(task.note, {"status": "ready"}))
+    RunFolder(hive.local, run.id, run.task_id).close()
     properties, text = run_note.closing("interrupted", "Its claim ran out, with no heartbeat.")
     hive.vault.edit(run.note, properties, text)
     return moved
@@ -85,7 +97,7 @@ def expire(hive: Hive, task: Task, run: Run) -> Task:
 def _expire_alone(hive: Hive, task: Task, run: Run) -> News | None:
     with alone(hive):
         hive.vault.text(run.note)  # Raises Changed if its holder has just ended it.
-        if ends_at(hive, task, run) > time.time():
+        if not has_run_out(hive, task, run):
             return None
         expire(hive, task, run)
     return News("stopped", task.title, f"{holder_of(run)}'s claim ran out.")

@@ -66,7 +66,7 @@ def mind(live: LiveRun, survey: Survey, now: float, settle: float) -> None:
             turn.mailbox.awaits_subagents = bool(asked)
         if now - live.topped_up_at > _TOP_UP_SECONDS:
             live.topped_up_at = now
-            unbegun = (job for job in asked if not survey.hive.runs_of(job.id, ["subagent"]))
+            unbegun = (job for job in asked if "run" not in job.note.properties)
             lends = any(now - job.note.saved_at > _LEND_AFTER for job in unbegun)
             _top_up(undertaking, task, survey, now - settle, lends=lends)
         if isinstance(undertaking, Attempt):

@@ -22,7 +22,8 @@ class Loan(Attempt):
         finally:
             self._execution.close()
             self.folder.close()
-        return self.folder.submitted, self._commits()
+        self.folder.ended_mark.touch()  # A later claim may go on from it, however it ends.
+        return self.folder.submitted.rename(self.folder.lent), self._commits()
 
 
 class HandedIn(Attempt):

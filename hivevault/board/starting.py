@@ -43,6 +43,7 @@ def begin(task: Task, start: Start, survey: Survey, sandbox: Sandbox) -> Attempt
         "agent": start.agent and start.agent.mention,
         "account": (plan.worker and not start.is_outside and plan.worker.meter.account.name)
         or None,
+        "reviewer": start.reviewer and start.agent and start.reviewer.mention,
         "outside": start.is_outside or None,
         "attempt": start.attempt,
         "interruptions": start.interruptions or None,

@@ -1,6 +1,5 @@
 """Finds what a person has added to a task since an agent was briefed on it."""
 
-from collections import Counter
 from dataclasses import replace
 
 from hivevault.board import briefing
@@ -19,7 +18,7 @@ def pass_on(attempt: Attempt, task: Task, survey: Survey, *, has_settled: bool) 
         return
     mailbox, heard = attempt.plan.worker.mailbox, attempt.heard
     body = survey.hive.brief_of(task.note)
-    added = added_lines(heard.body, body)
+    added = markdown.added_lines(heard.body, body)
     is_news = bool(added or set(task.attachments) - set(heard.task.attachments))
     if is_news and not has_settled:
         mailbox.is_being_written = True
@@ -36,19 +35,6 @@ def pass_on(attempt: Attempt, task: Task, survey: Survey, *, has_settled: bool) 
         mailbox.waiting.append(Brief(sections, inputs))
     attempt.heard = replace(heard, task=task, body=body, brief=brief)
     mailbox.is_being_written = False
-
-
-def added_lines(before: str, after: str) -> str:
-    """A line that was only moved, ticked or indented is not new."""
-
-    def bare(line: str) -> str:
-        return markdown.unticked(line.strip())
-
-    known, added = Counter(map(bare, before.split("\n"))), []
-    for line in after.split("\n"):
-        known[bare(line)] -= 1
-        added += [line] if known[bare(line)] < 0 and line.strip() else []
-    return "\n".join(added)
 
 
 def appended_since(run: Run, body: str) -> str:

@@ -120,6 +120,8 @@ class Survey:
     def payer(self, task: Task) -> Payer:
         """A subagent spends as the task that it was asked for."""
         line = [task, *map(Task.of, self.hive.origins_of(task.note))]
+        senders = {t.note.properties.get("started_in", "") for t in line} - {t.id for t in line}
+        line += [Task.of(n) for i in senders - {""} for n in self.hive.owners_of(i)[:1]]
         names = {fold(t.note.properties.get("started_by", "")) for t in line} - {""}
         starters = [
             note for name in sorted(names) for note in self.hive.vault.index.named(Kind.AGENT, name)
@@ -192,8 +194,14 @@ class Survey:
         return next((agent.path for agent in self.agents if agent.mention == run.agent), None)
 
     def workers_of(self, task: Task) -> list[Agent]:
-        """Every agent that has worked on it, the latest first."""
-        paths = [self.agent_of(run) for run in reversed(self.hive.runs_of(task.id, ["work"]))]
+        """Every agent that has worked on it, also as a subagent."""
+        jobs = self.hive.vault.index.owned_by(Kind.SUBAGENT, task.id or "")
+        runs = [
+            run for job in jobs for run in self.hive.runs_of(job.properties.get("id"), ["subagent"])
+        ]
+        paths = [
+            self.agent_of(run) for run in reversed(runs + self.hive.runs_of(task.id, ["work"]))
+        ]
         notes = (self.hive.vault.index.note(path) for path in dict.fromkeys(paths) if path)
         return [Agent.of(note) for note in notes if note]
 

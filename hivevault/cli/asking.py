@@ -43,6 +43,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
         Kind.MACHINE,
         Kind.AUTOMATION,
         Kind.EVENT,
+        Kind.SUBAGENT,
         *inspection.LINKED_KINDS,
     )
     problems, _ = inspection.all_problems(hive, kinds)
@@ -78,6 +79,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
             for o in outlook
             if o.task.status == "ready"
         ],
+        "subagents": [_entry(Task.of(job.note), f"for {job.started_by}") for job in look.subagents],
         "chats": [_entry(Task.of(note), step.reason) for note, step in chats.waiting(look)],
     }
     is_watched = lock.is_held(hive.root)
@@ -187,4 +189,7 @@ def _print_group(name: str, entries: list[dict[str, Any]]) -> None:
             if name == "to_decide"
             else f"task list --status {name.replace('_', '-')}"
         )
-        say(f"  and {len(more):,} more" + ("" if name == "chats" else f": `hivevault {listing}`"))
+        say(
+            f"  and {len(more):,} more"
+            + ("" if name in ("chats", "subagents") else f": `hivevault {listing}`")
+        )

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from hivevault.agency import delegating, requests
+from hivevault.agency import delegating, deliberating
 from hivevault.automations import deciding as automations
 from hivevault.automations import delivering, emitting
 from hivevault.board import deciding, pins
@@ -29,5 +29,5 @@ def by_kind(horizon: float = math.inf) -> dict[Kind, Decider]:
 
 
 def of_task(task: Task, survey: Survey) -> Step:
-    step = requests.decide(task, survey) or deciding.decide(task, survey, goals.decide)
+    step = deliberating.decide(task, survey) or deciding.decide(task, survey, goals.decide)
     return (emitting.decide(task, survey) or step) if isinstance(step, Rest) else step

@@ -12,7 +12,7 @@ from hivevault.planning.plan import GOAL, Part
 from hivevault.records.hive import Hive
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import name_in
+from hivevault.vault.links import name_in, name_of
 from hivevault.vault.names import fold, words_of
 from hivevault.vault.note import Note
 
@@ -39,10 +39,9 @@ class Repeats:
             n for status in OPEN_TASKS for n in self._vault.index.with_status(Kind.TASK, status)
         ]
         notes += self._just_finished()
-        if grants.ceilings(hive, goal.note):
-            # What an agent started gets no result that was reached with wider grants.
-            notes = [note for note in notes if _bounds(hive, note) == _bounds(hive, goal.note)]
-        notes = [note for note in notes if _company(note) == _company(goal.note)]
+        # An agent's card stands in for none of the person's work, nor gets its results.
+        terms = _terms(hive, goal.note)
+        notes = [note for note in notes if _terms(hive, note) == terms]
         own = {note.path for note in line}
         while line:  # These wait for the goal, which would then wait for them.
             waiting = self._vault.index.depending_on(name_in(line.pop().path))
@@ -53,7 +52,9 @@ class Repeats:
 
     def of_goal(self, body: str) -> Task | None:
         goals = (t for t in self.candidates if t.plan and t.attachments == self._goal.attachments)
-        return next((t for t in goals if _gist(self._vault.body(t.note)) == _gist(body)), None)
+        return next(
+            (t for t in goals if _gist(self._survey.hive.brief_of(t.note)) == _gist(body)), None
+        )
 
     def of_part(self, part: Part) -> Task | None:
         """Other goals may have parts of the same title, so there the briefs must agree too."""
@@ -61,7 +62,7 @@ class Repeats:
             can_take_a_loop = task.status in ("ideas", "ready") and part.kind != GOAL
             if not (task.contract or task.plan or (can_take_a_loop and not part.checks)):
                 continue
-            theirs = words_of(self._vault.body(task.note).partition("\n## Done when")[0])
+            theirs = words_of(self._survey.hive.brief_of(task.note).partition("\n## Done when")[0])
             ours = words_of(part.brief)
             if not task.origin_id or len(ours & theirs) >= 0.6 * len(ours | theirs):
                 return task
@@ -89,13 +90,9 @@ class Repeats:
         return [n for n in notes if n.kind is Kind.TASK and n.properties.get("status") == "done"]
 
 
-def _bounds(hive: Hive, note: Note) -> set[str]:
-    names = ("started_by", "env_within", "read_within")
-    return {repr([each.properties.get(n) for n in names]) for each in grants.ceilings(hive, note)}
-
-
-def _company(note: Note) -> str:
-    return name_in(note.properties.get("company", "")[2:-2])
+def _terms(hive: Hive, note: Note) -> set[str]:
+    bounds = (repr(grants.marks_in(each)) for each in grants.ceilings(hive, note))
+    return {name_of(note.properties.get("company")), *bounds}
 
 
 def _gist(text: str) -> tuple[str, ...]:

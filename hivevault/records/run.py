@@ -63,6 +63,7 @@ class Run(Record):
     review_due: bool = False
     sent_for_review: bool = False
     reviews: str | None = None
+    reviewer: str = ""
     outside: bool = False
     posted: bool = False
     rating: Literal["up", "down"] | None = None

@@ -54,6 +54,7 @@ class Task(Record):
     flow_steps: Sequence[str] = ()
     emits: str | None = None
     emitted: bool = False
+    agent_request: Literal["open", "approved", "rejected"] | None = None
     origin_id: str | None = None
 
     @property

@@ -17,6 +17,8 @@ class RunFolder:
         self.outbox = self.path / "outbox"
         self.result = self.path / "result.json"
         self.lease = self.path / "lease"
+        self.lent = self.path / "workspace"
+        self.question = self.path / "question.txt"
         self.answer = self.path / "answer.txt"
         self.scratch = self.path / "scratch"
         self.late_inputs = self.scratch / "late-inputs"
@@ -49,7 +51,7 @@ class RunFolder:
         """Also after a crash. Unfinished work is kept with the log."""
         if self.path.is_dir() and not self.submitted.exists():
             with suppress(OSError):
-                self.workspace.rename(self.submitted)
+                (self.lent if self.lent.exists() else self.workspace).rename(self.submitted)
         trees.remove(self.workspace)
         trees.remove(self.home)
         trees.remove(self.scratch)

@@ -129,7 +129,8 @@ def top_up(
         if (spent := getattr(used, measure)) > getattr(held.amounts, measure) * _TOP_UP_AT
     }
     # A subagent that cannot start needs what its caller has reserved and not spent.
-    lent = {name: 2 * getattr(used, name) for name in {"cost", "tokens"} - owed if lends}
+    lendable = ["tokens", *([] if meter.agent.cost_per_run else ["cost"])]
+    lent = {name: 2 * getattr(used, name) for name in lendable if lends}
     doubled = {
         name: min(getattr(held.amounts, name), most) for name, most in lent.items()
     } | doubled

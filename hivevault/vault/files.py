@@ -12,6 +12,7 @@ from hivevault.vault.layout import Kind
 
 # These change with every run, and the index already knows their names.
 _INDEXED = (Kind.TASK, Kind.RUN, Kind.RECEIPT)
+_MADE = ("started_by", "origin_id")
 _SEPARATE = (*_INDEXED, Kind.DELIVERABLE)
 
 
@@ -39,17 +40,24 @@ class FileFinder:
         if not all(found):
             listings = self._current_listings(f"{Kind.DELIVERABLE}/")
             pairs = zip(found, targets, strict=True)
-            found = [path or self._best(target, source, listings) for path, target in pairs]
+            found = [
+                path or self._best(target, source, listings) or self._best(target, source, None)
+                for path, target in pairs
+            ]
         return found
 
     def has_name(self, name: str) -> bool:
         """Whether a link to it leads anywhere but to a deliverable."""
         return self._best(name, "", self._current_listings("")) is not None
 
-    def _best(self, target: str, source: str, listings: list[_Listing]) -> str | None:
+    def _best(self, target: str, source: str, listings: list[_Listing] | None) -> str | None:
+        """Without `listings`, among the tasks that an agent may have named."""
         name = links.name_in(target)
-        paths = [path for listing in listings for path in listing.paths_by_name.get(name, ())]
-        paths += [note.path for kind in _INDEXED for note in self._index.named(kind, name)]
+        paths = [path for listing in listings or () for path in listing.paths_by_name.get(name, ())]
+        notes = (note for kind in _INDEXED for note in self._index.named(kind, name))
+        paths += [
+            n.path for n in notes if listings is None or n.properties.keys().isdisjoint(_MADE)
+        ]
         files = [path for path in paths if not (self._root / path).is_dir()]
         return links.best_match(target, source, files) or links.best_match(target, source, paths)
 

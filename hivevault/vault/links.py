@@ -71,6 +71,11 @@ def name_in(target: str) -> str:
     return fold(name[:-3] if is_note(name) else name)
 
 
+def name_of(link: str | None) -> str:
+    """Of a clean link, or nothing."""
+    return name_in(link[2:-2]) if link else ""
+
+
 def best_match(target: str, source: str, paths: Iterable[str]) -> str | None:
     """Of files with the target's name: the exact path, the source's folder, the shortest path."""
     wanted = fold(_without_skill_file(target).strip("/"))

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import Counter
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -124,6 +125,19 @@ def ticked_boxes(text: str) -> list[str]:
 
 def unticked(text: str) -> str:
     return re.sub(r"(?m)^([-*+] )\[.\]", r"\1[ ]", text)
+
+
+def added_lines(before: str, after: str) -> str:
+    """A line that was only moved, ticked or indented is not new."""
+
+    def bare(line: str) -> str:
+        return unticked(line.strip())
+
+    known, added = Counter(map(bare, before.split("\n"))), []
+    for line in after.split("\n"):
+        known[bare(line)] -= 1
+        added += [line] if known[bare(line)] < 0 and line.strip() else []
+    return "\n".join(added)
 
 
 def fenced(text: str, info: str = "text") -> str:

@@ -138,6 +138,32 @@ print(json.dumps(said))
     ) and "Report's `max_cost`" in made["waiting_on"]
 
 
+def test_a_run_can_block_its_task_and_its_events_are_under_its_cap(user):
+    program = """
+for n in range(3): call("work_event", action="publish", event="go")
+print(board("block", task="Report", result="Which year?"))
+"""
+    user.agent(calling(program))
+    user.agent(ANSWER, name="Bo", cost_per_run=1)
+    automation(user, enabled=True, event="go", assignee="Bo")
+    user.task(assignee="Ada", max_cost=2.5)
+    user.run("run")
+    assert "Which year?" in user.proposal("question").read_text() and user.charged() == 2
+
+
+def test_an_agents_card_stands_in_for_nothing_of_the_persons(user, door):
+    crew(user)
+    user.task("Later", depends_on=["Outline"])
+    guest = door("Guest")
+    assert guest.call("work_board", action="create", title="Outline")["title"] == "Outline 1"
+    guest.call("work_board", action="create", title="Write the guide", checks=["true"])
+    user.task("Docs", "# Scope\n- Write the guide\n", plan=True)
+    user.run("run")
+    assert user.properties("Docs")["parts"] == [
+        "[[Hive/Tasks/Write the guide 1|Write the guide 1]]"
+    ]
+
+
 def test_tasks_that_make_tasks_come_to_an_end(user):
     user.agent(calling("print(board('create', title='Again', status='ready'), 'is what I got')"))
     user.task()
@@ -180,6 +206,8 @@ def test_a_request_approves_nothing_until_the_person_does(user, door):
             depends_on=[card["id"]],
         )
         assert "only the person" in ada.refusal("work_board", action="promote", task=title)
+    user.set_status("ready", "Send it")
+    user.set_status("done", "Delete it")
     user.run("run")
     assert user.statuses() == {"needs-you": 2, "ready": 2} and not user.runs()
     delete, send = user.proposals()

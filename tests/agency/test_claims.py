@@ -61,6 +61,9 @@ def test_a_claim_hands_over_the_brief_and_the_work_is_checked(user, door):
     )
     assert board(ada, "show", "Wrong")["verdict"] == "rejected"
     user.run("verify")
+    user.set_status("ready", "Wrong")
+    again = board(ada, "claim", "Wrong")
+    assert "Failed check" in again["brief"] and Path(again["workspace"], "report.md").exists()
 
 
 def test_eight_processes_claiming_one_task_give_one_winner(user, door):
@@ -90,10 +93,14 @@ def test_an_expired_holder_can_do_nothing_and_another_takes_over(user, door):
     expire(user)
     for action in ("heartbeat", "complete", "fail"):
         assert "expired" in refusal(ada, action)
-    board(bo, "claim")
+    Path(board(bo, "claim")["workspace"], "half.txt").touch()
+    expire(user)
+    assert Path(board(bo, "claim")["workspace"], "half.txt").exists()
     assert "held by Bo" in refusal(ada, "complete", result=RESULT)
     user.run("task", "comment", "Report", "Round it.")
     assert "Round it." in board(bo, "heartbeat")["the_person_adds"]
+    user.edit(user.file_of("Report"), "Write it.", "Write it in French.")
+    assert "in French" in refusal(bo, "complete", result=RESULT)
     assert board(bo, "fail", result="No data")["status"] == "needs-you"
     assert "Bo gave it up: No data" in user.properties()["waiting_on"]
     assert "needs-you" in refusal(ada, "claim")
@@ -122,6 +129,8 @@ def test_a_claim_passes_no_gate(user, door):
     user.task("Gated", loop="Loop", id="t-gated")
     user.task("Later", depends_on=["Theirs"])
     user.task("Idea", status="ideas")
+    user.write("Hive/Loops/Torn.md", "---\nhidden_checks:\n  - grep zebra: 42\n---\n")
+    user.task("Torn", loop="Torn")
     user.task("First")
     user.task("Second")
     ada = door("Ada")
@@ -132,6 +141,7 @@ def test_a_claim_passes_no_gate(user, door):
         ("Idea", "Promote"),
     ]:
         assert cause in refusal(ada, "claim", title)
+    assert "zebra" not in refusal(ada, "claim", "Torn")
     board(ada, "claim", "First")
     assert "daily_budget" in refusal(ada, "claim", "Second") and user.charged() == 1
 

@@ -49,14 +49,15 @@ def test_fan_out_is_bounded_and_a_restart_fails_the_job(user, door):
 def test_depth_is_bounded_with_no_deadlock_on_places_or_money(user):
     user.settings(max_runs=1)
     program = "print(json.dumps(call('run_subagent', task='Go deeper')))"
-    for name in ("Ada", "Bo"):
-        user.agent(f"{reports(cost=0.01)}; {calling(program)}", name=name)
-    user.task(assignee="Ada", max_cost=0.5)
+    user.agent(calling(program))
+    user.agent(f"{reports(cost=0.01)}; {calling(program)}", name="Bo")
+    user.agent("exit 1", name="Abe", specialties=["review", "anything"])
+    user.task(assignee="Ada", max_cost=0.5, review=True, max_attempts=1)
     user.run("run")
     second = json.loads(user.answer())
     third = json.loads(second["answer"])
     assert (second["agent"], third["agent"]) == ("Bo", "Ada") and "nest at most" in third["answer"]
-    assert [row["Task"].split()[0] for row in user.ledger()] == [user.properties()["id"]] * 3
+    assert [row["Task"].split()[0] for row in user.ledger()] == [user.properties()["id"]] * 4
 
 
 def test_a_caller_that_waits_is_not_silent_and_its_subagents_end_with_it(user):

@@ -18,6 +18,7 @@ from hivevault.agency import (
     queen,
     requests,
     subagents,
+    taking,
     triggers,
 )
 from hivevault.agency.caller import Caller, Identity
@@ -33,7 +34,7 @@ _ACTS: dict[str, Mapping[str | None, Act]] = {
         "list": looking.listing,
         "show": looking.show,
         "create": carding.create,
-        "claim": holding.claim,
+        "claim": taking.claim,
         "heartbeat": holding.heartbeat,
         "comment": carding.comment,
         "complete": holding.complete,

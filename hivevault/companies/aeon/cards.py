@@ -1,4 +1,4 @@
-"""What the home machine last saw of a workspace, in a note, so that every machine shows the same."""
+"""What the home machine last saw of a workspace, in a note, so all machines show the same."""
 
 from collections.abc import Callable
 from functools import partial

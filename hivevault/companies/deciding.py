@@ -7,7 +7,7 @@ from itertools import takewhile
 from hivevault.board import holds
 from hivevault.board.steps import Broken, Rest, Step, Wait, Write
 from hivevault.board.survey import Survey
-from hivevault.companies import controls, dispatches, engines, matters, progress, settling
+from hivevault.companies import controls, dispatches, engines, matters, progress, revenue, settling
 from hivevault.host import clock
 from hivevault.records.company import Company
 from hivevault.records.dispatch import Dispatch
@@ -31,7 +31,7 @@ def decide(note: Note, survey: Survey, horizon: float) -> Step:
         return Rest("It is untitled and empty.")
     if not company.id or hive.is_a_copy(note):
         return Write.of(partial(controls.with_own_id, hive, company), "It is to get an id.")
-    if step := settling.next_step(company, survey):
+    if step := settling.next_step(company, survey) or revenue.next_step(company, survey):
         return step
     if not company.launched and company.launch_id:
         return Write.of(partial(controls.change, hive, company, launch_id=None), "It is stopped.")

@@ -39,11 +39,15 @@ def latest(hive: Hive, company: Company, most: int) -> list[Dispatch]:
     return [Dispatch.of(note) for note in notes if not note.problems]
 
 
+def id_of(company: Company, key: str) -> str:
+    return id_from("d", f"{company.id} {key}")
+
+
 def record(
     company: Company, occasion: Occasion, key: str, snapshot: Any, survey: Survey, **own: Any
 ) -> Dispatch:
     """One `key` makes one. It is `sent` unless `own` says otherwise."""
-    dispatch_id = id_from("d", f"{company.id} {key}")
+    dispatch_id = id_of(company, key)
     properties = {
         "occasion": occasion,
         "status": "sent",

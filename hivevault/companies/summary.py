@@ -3,7 +3,7 @@
 from typing import Any
 
 from hivevault.board.survey import Survey
-from hivevault.companies import dispatches, progress
+from hivevault.companies import dispatches, progress, revenue
 from hivevault.governance.entries import origin_scope
 from hivevault.records.company import Company
 
@@ -21,6 +21,7 @@ def of(company: Company, survey: Survey) -> dict[str, Any]:
         **{name: getattr(company, name) for name in _WITH_DEFAULTS},
         "progress": progress.of(company, survey),
         **spent,
+        "revenue": {code: float(total) for code, total in revenue.totals(company, survey).items()},
         "last_dispatch": next((d.fired_at for d in cycles if d.engine), None),
         "problems": list(map(str, survey.inspector.problems(company.note))),
     }

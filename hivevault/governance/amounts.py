@@ -7,6 +7,7 @@ from hivevault import wording
 
 MILLIONTHS = 6
 CAPPED = ("cost", "tokens", "runs", "seconds")
+_OF_A_RUN = ("cost", "notional", "tokens", "runs", "seconds")
 
 
 class Amounts(NamedTuple):
@@ -16,25 +17,33 @@ class Amounts(NamedTuple):
     tokens: int = 0
     runs: int = 0
     seconds: Decimal = Decimal(0)
+    requests: int = 0
+    """To a provider."""
 
     def as_json(self) -> dict[str, float]:
-        return {n: v if isinstance(v, int) else float(v) for n, v in self._asdict().items()}
+        return {name: as_number(getattr(self, name)) for name in _OF_A_RUN}
 
     def as_text(self) -> list[str]:
-        return [plain(getattr(self, name)) for name in self._fields]
+        return [plain(getattr(self, name)) for name in _OF_A_RUN]
 
     def as_integers(self) -> list[int]:
         """Money and time in millionths, so that SQLite adds them exactly."""
         return [int(v.scaleb(MILLIONTHS)) if isinstance(v, Decimal) else v for v in self]
 
     @classmethod
-    def of_integers(cls, cost: int, notional: int, tokens: int, runs: int, time: int) -> "Amounts":
+    def of_integers(cls, *integers: int) -> "Amounts":
+        cost, notional, tokens, runs, time, requests = integers
         paid, shown, seconds = (Decimal(v).scaleb(-MILLIONTHS) for v in (cost, notional, time))
-        return cls(paid, shown, tokens, runs, seconds)
+        return cls(paid, shown, tokens, runs, seconds, requests)
 
 
 def money(value: float | Decimal) -> Decimal:
     return round(Decimal(str(value)), MILLIONTHS)
+
+
+def as_number(value: int | Decimal) -> float:
+    """For JSON."""
+    return value if isinstance(value, int) else float(value)
 
 
 def plain(value: int | Decimal) -> str:

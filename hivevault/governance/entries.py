@@ -5,7 +5,7 @@ import time
 from decimal import Decimal
 from typing import NamedTuple
 
-from hivevault.governance.amounts import Amounts
+from hivevault.governance.amounts import Amounts, plain
 from hivevault.vault import links
 from hivevault.vault.names import fold, id_from, safe_title
 
@@ -14,9 +14,12 @@ HEADING = (
     "| Time | Entry | For | Agent | Cost | Notional | Tokens | Runs | Seconds | Task | Key |\n"
     "|---|---|---|---|--:|--:|--:|--:|--:|---|---|\n"
 )
-_STATES = {"reserved": False, "spent": True}
+CALL, REVENUE = "call", "revenue"
+_STATES = {"reserved": False, "spent": True, "earned": True}
 _DECIMAL = r"[0-9]{1,12}(\.[0-9]{1,6})?"
 _WHOLE = r"[0-9]{1,15}"
+_CALL = rf"(?P<requests>{_WHOLE}) requests? to (?P<to>.+)"
+_REVENUE = rf"(?P<sum>-?{_DECIMAL}) (?P<currency>[A-Z]{{3,5}})(: (?P<source>.*))?"
 
 
 class Entry(NamedTuple):
@@ -24,30 +27,51 @@ class Entry(NamedTuple):
 
     key: str
     purpose: str
-    """A link to the run."""
+    """A link to the run; `provider` or `provider/operation`; or the source of revenue."""
     agent: str
     task_id: str
     amounts: Amounts = Amounts()
     is_settled: bool = False
     origins: tuple[str, ...] = ()
     """The ids of the goals, the automation and the company whose caps it also counts toward."""
+    currency: str = ""
+    """Makes it revenue, whose sum stands in `amounts.cost` and counts toward no cap."""
+
+    @property
+    def book(self) -> str | None:
+        """The calls to providers, or the revenue, of one company. A run's entry is in none."""
+        return self.key.rpartition(" ")[0] if _kind_of(self.key) else None
 
     @property
     def shared_scopes(self) -> list[str]:
         """Those of which each machine's part is also kept."""
-        own = [VAULT_SCOPE, agent_scope(links.target_of(self.agent))]
-        return [*own, *map(origin_scope, self.origins)]
+        if self.currency:
+            return []
+        own = [VAULT_SCOPE, *map(origin_scope, self.origins)]
+        own += [agent_scope(links.target_of(self.agent))] if self.agent or not self.book else []
+        if book := self.book:
+            targets = {self.purpose, self.purpose.partition("/")[0]}
+            own += [*map(calls_scope, own), *(scope_in(book, target) for target in targets)]
+        return own
 
     @property
     def scopes(self) -> list[str]:
+        if book := self.book:
+            return [scope_in(book, self.currency)] if self.currency else self.shared_scopes
         return [*self.shared_scopes, task_scope(self.task_id)]
 
     @property
     def row(self) -> str:
         state = "spent" if self.is_settled else "reserved"
-        cells = [time.strftime("%H:%M:%S"), state, self.purpose, self.agent]
+        purpose, amounts = self.purpose, self.amounts
+        if self.currency:
+            purpose = ": ".join(filter(None, [f"{plain(amounts.cost)} {self.currency}", purpose]))
+            state, amounts = "earned", Amounts()
+        elif self.book:
+            purpose = f"{amounts.requests} request{'s' * (amounts.requests != 1)} to {purpose}"
+        cells = [time.strftime("%H:%M:%S"), state, purpose, self.agent]
         ids = " ".join([self.task_id, *self.origins])
-        return f"| {' | '.join([*cells, *self.amounts.as_text(), ids, self.key])} |\n"
+        return f"| {' | '.join([*cells, *amounts.as_text(), ids, self.key])} |\n"
 
     @classmethod
     def in_row(cls, line: str) -> "Entry | None":
@@ -63,7 +87,38 @@ class Entry(NamedTuple):
         paid, shown, took = Decimal(cost), Decimal(notional), Decimal(seconds)
         amounts = Amounts(paid, shown, int(tokens), int(runs), took)
         task_id, *origins = ids.split(" ")
-        return cls(key, purpose, agent, task_id, amounts, _STATES[state], tuple(origins))
+        entry = cls(key, purpose, agent, task_id, amounts, _STATES[state], tuple(origins))
+        kind = _kind_of(key)
+        if (kind == REVENUE) != (state == "earned"):
+            raise ValueError(line)
+        if kind is None:
+            return entry
+        if not (found := re.fullmatch(_CALL if kind == CALL else _REVENUE, purpose)):
+            raise ValueError(line)
+        if kind == CALL:
+            amounts = amounts._replace(requests=int(found["requests"]))
+            return entry._replace(purpose=found["to"], amounts=amounts)
+        earned, source = Amounts(Decimal(found["sum"])), found["source"] or ""
+        return entry._replace(purpose=source, amounts=earned, currency=found["currency"])
+
+
+def book_of(kind: str, company_id: str) -> str:
+    return f"{kind} {company_id}"
+
+
+def scope_in(book: str, name: str) -> str:
+    """Of a provider, an operation or a currency."""
+    return f"{book} {name}"
+
+
+def calls_scope(scope: str) -> str:
+    """The part of it that went to providers."""
+    return f"calls of {scope}"
+
+
+def _kind_of(key: str) -> str | None:
+    kind, _, rest = key.partition(" ")
+    return kind if rest and kind in (CALL, REVENUE) else None
 
 
 def agent_scope(path: str) -> str:

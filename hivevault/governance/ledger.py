@@ -1,6 +1,7 @@
 """What was reserved and spent: a note for each machine and day, summed in the index."""
 
 import operator
+import os
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
@@ -21,8 +22,11 @@ from hivevault.vault.writing import Changed
 
 ALL_TIME = ""
 _SUMS = ", ".join(Amounts._fields)
-_ADD = f"""INSERT INTO totals VALUES (?,?,?,?,?,?,?,?) ON CONFLICT DO UPDATE
+_ADD = f"""INSERT INTO totals VALUES (?,?,?,?,?,?,?,?,?) ON CONFLICT DO UPDATE
     SET ({_SUMS}) = ({", ".join(f"{name} + excluded.{name}" for name in Amounts._fields)})"""
+_ENTER = """REPLACE INTO entries
+    VALUES (?1,?2,?3,?4,?5,?6,?7, (SELECT reservation FROM entries WHERE key = ?1))"""
+_STANDING = "SELECT day, machine, row, reservation FROM entries WHERE"
 _UNREAD = """SELECT notes.path FROM notes LEFT JOIN ledgers USING (path)
     WHERE kind = ?1 AND notes.digest IS NOT ledgers.digest
     UNION SELECT path FROM ledgers WHERE path NOT IN (SELECT path FROM notes WHERE kind = ?1)"""
@@ -35,6 +39,22 @@ class Total(NamedTuple):
     def plus(self, other: "Total") -> "Total":
         pairs = zip(self, other, strict=True)
         return Total._make(Amounts._make(map(operator.add, *pair)) for pair in pairs)
+
+
+class Standing(NamedTuple):
+    """The entry that counts for a key."""
+
+    day: date
+    machine: str
+    entry: Entry
+    reservation: Entry | None
+    """Of a call, also once it is settled."""
+
+    @classmethod
+    def of(cls, day: str, machine: str, row: str, reservation: str | None) -> "Standing":
+        entry = Entry.in_row(row)
+        assert entry
+        return cls(date.fromisoformat(day), machine, entry, Entry.in_row(reservation or ""))
 
 
 class Ledger:
@@ -64,18 +84,25 @@ class Ledger:
 
     def spent_by(self, noun: str, period: str) -> dict[str, Amounts]:
         """For each scope of one kind, such as `agent`."""
-        query = (
-            f"SELECT scope, {_SUMS} FROM totals WHERE period = ? AND is_settled AND scope LIKE ?"
-        )
-        rows = self._db.execute(query, [period, f"{noun} %"])
+        query = f"""SELECT scope, {_SUMS} FROM totals
+            WHERE period = ?1 AND is_settled AND scope >= ?2 || ' ' AND scope < ?2 || '!'"""
+        rows = self._db.execute(query, [period, noun])
         return {scope: Amounts.of_integers(*sums) for scope, *sums in rows}
 
     def suppose(self, entry: Entry, day: date) -> None:
         """Counts it in this object's answers, and writes nothing."""
         _count(entry, day, self._supposed)
 
+    def standing(self, key: str) -> Standing | None:
+        found = self._db.execute(f"{_STANDING} key = ?", [key]).fetchone()
+        return Standing.of(*found) if found else None
+
+    def latest_in(self, book: str, most: int) -> list[Standing]:
+        rows = self._db.execute(f"{_STANDING} book = ? ORDER BY place DESC LIMIT ?", [book, most])
+        return [Standing.of(*row) for row in rows]
+
     def open_entries(self) -> list[tuple[date, Entry]]:
-        """This machine's reservations that are not settled."""
+        """This machine's reservations for runs that are not settled."""
         query = "SELECT day, row FROM entries WHERE open_on = ?"
         rows = self._db.execute(query, [self._hive.machine.name])
         return [(date.fromisoformat(day), e) for day, row in rows if (e := Entry.in_row(row))]
@@ -91,11 +118,13 @@ class Ledger:
         )
 
     def append(self, day: date, entries: Sequence[Entry]) -> None:
-        """Raises Changed if the note has, so that what was decided from it is decided again."""
-        vault, machine = self._hive.vault, self._hive.machine.name
-        path = f"{Kind.LEDGER}/{day:%Y-%m}/{day} {safe_title(machine, 100)}.md"
-        rows = "".join(entry.row for entry in entries)
-        if note := self._index.note(path):
+        """Raises Changed if the ledger has, so that what was decided from it is decided again."""
+        vault, machine, path = self._hive.vault, self._hive.machine.name, self._path_of(day)
+        rows, note = "".join(entry.row for entry in entries), self._index.note(path)
+        # The index is shared, so it may have another process's rows that this object has not.
+        if self._index.changes_to([Kind.LEDGER]) != self._version:
+            raise Changed(path)
+        if note:
             if note.problems:
                 raise Refusal(str(note.problems[0]))
             text = vault.text(note)
@@ -108,11 +137,24 @@ class Ledger:
                 raise Changed(path) from None
         self._catch_up()
 
+    def flush(self, day: date) -> None:
+        """A write flushes the file, and this the folders that lead to it."""
+        for folder in (self._hive.root / self._path_of(day)).parents[:3]:
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def _path_of(self, day: date) -> str:
+        return f"{Kind.LEDGER}/{day:%Y-%m}/{day} {safe_title(self._hive.machine.name, 100)}.md"
+
     def _catch_up(self) -> None:
         """Reads only the rows that were added. After any other change it reads all again."""
+        self._version = self._index.changes_to([Kind.LEDGER])
+        self._totals.clear()
         if not self._unread():
             return
-        self._totals.clear()
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             if not all(map(self._read_on, self._unread())):
@@ -143,22 +185,24 @@ class Ledger:
         for number, line in enumerate(lines, data.count(b"\n", 0, length) + 1):
             try:
                 if entry := Entry.in_row(line):
-                    self._enter(entry, line, day, machine)
+                    self._enter(entry, line, number, day, machine)
             except ValueError:
                 bad_line = bad_line or number
         fields = path, digest_of(data), len(data), bad_line
         self._db.execute("REPLACE INTO ledgers VALUES (?,?,?,?)", fields)
         return True
 
-    def _enter(self, entry: Entry, row: str, day: str, machine: str) -> None:
-        query = "SELECT day, row FROM entries WHERE key = ?"
-        for earlier_day, earlier_row in self._db.execute(query, [entry.key]).fetchall():
-            if (earlier := Entry.in_row(earlier_row)) is None or earlier.is_settled:
-                return
-            self._add(earlier, earlier_day, machine, -1)
-        self._add(entry, day, machine, 1)
-        fields = entry.key, None if entry.is_settled else machine, day, row
-        self._db.execute("REPLACE INTO entries VALUES (?,?,?,?)", fields)
+    def _enter(self, entry: Entry, row: str, line: int, day: str, machine: str) -> None:
+        earlier, book = self.standing(entry.key), entry.book
+        if not (earlier and earlier.entry.is_settled):
+            if earlier:
+                self._add(earlier.entry, str(earlier.day), earlier.machine, -1)
+            self._add(entry, day, machine, 1)
+            open_on = None if entry.is_settled or book else machine
+            place = book and f"{day} {row.strip('| ')[:8]} {line:08}"
+            self._db.execute(_ENTER, [entry.key, open_on, book, place, day, machine, row])
+        if book and not entry.is_settled:
+            self._db.execute("UPDATE entries SET reservation = ? WHERE key = ?", [row, entry.key])
 
     def _add(self, entry: Entry, day: str, machine: str, sign: int) -> None:
         sums = [sign * value for value in entry.amounts.as_integers()]

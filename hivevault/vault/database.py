@@ -48,11 +48,15 @@ CREATE TABLE written (path TEXT PRIMARY KEY, digest TEXT) WITHOUT ROWID;
 CREATE TABLE ledgers (
     path TEXT PRIMARY KEY, digest TEXT, length INTEGER, bad_line INTEGER
 ) WITHOUT ROWID;
-CREATE TABLE entries (key TEXT PRIMARY KEY, open_on TEXT, day TEXT, row TEXT) WITHOUT ROWID;
+CREATE TABLE entries (
+    key TEXT PRIMARY KEY, open_on TEXT, book TEXT, place TEXT,
+    day TEXT, machine TEXT, row TEXT, reservation TEXT
+) WITHOUT ROWID;
+CREATE INDEX by_book ON entries (book, place) WHERE book IS NOT NULL;
 CREATE INDEX by_openness ON entries (open_on) WHERE open_on IS NOT NULL;
 CREATE TABLE totals (
     period TEXT, scope TEXT, is_settled INTEGER,
-    cost INTEGER, notional INTEGER, tokens INTEGER, runs INTEGER, seconds INTEGER,
+    cost INTEGER, notional INTEGER, tokens INTEGER, runs INTEGER, seconds INTEGER, requests INTEGER,
     PRIMARY KEY (period, scope, is_settled)
 ) WITHOUT ROWID;
 CREATE TABLE facts (subject TEXT PRIMARY KEY, basis TEXT, value BLOB) WITHOUT ROWID

@@ -8,6 +8,7 @@ from typing import Any
 
 from hivevault import wording
 from hivevault.vault import durations, links
+from hivevault.vault.names import fold
 from hivevault.vault.schemas import Rule, choice
 from hivevault.vault.yaml12 import Tagged, resolved
 
@@ -49,7 +50,8 @@ def _one(value: Any, rule: Rule) -> Any:
     form = rule.get("format") or ("enum" if "enum" in rule else rule["type"])
     if form in ("link", "anchor"):
         value = _unnested(value)
-    if form == "pair" and type(value) is dict and len(value) == 1:  # YAML's reading of `- a: b`.
+    # YAML's reading of `- a: b`.
+    if form in ("pair", "takings") and type(value) is dict and len(value) == 1:
         value = ": ".join(str(_unnested(part)) for part in next(iter(value.items())))
     if value is None:
         return None
@@ -141,12 +143,59 @@ def _currency(text: str, rule: Rule) -> str:
     return text.upper()
 
 
+def provider_name(text: str) -> str:
+    """`provider` or `provider/operation`, in a form that is inert wherever it is written."""
+    name = "/".join(" ".join(part.split()) for part in fold(text).split("/", 1))
+    if not re.fullmatch(r"\w[\w .-]{0,79}(/(?:[\w ./-]|:(?=\w)){1,120})?", name) or (
+        "obsidian:" in name
+    ):
+        fix = "Use letters, digits and . _ -, as in maps, or maps/search for one operation"
+        raise Invalid("does not name a provider", fix)
+    return name
+
+
+def signed_sum(text: str) -> str:
+    if not re.fullmatch(r"[-+]?([0-9]{1,12}(\.[0-9]{1,6})?|\.[0-9]{1,6})", text):
+        raise Invalid("is not an amount", "Write it as 1200.50 or -30, with up to six decimals")
+    return text
+
+
+def _allowance(text: str, rule: Rule) -> str:
+    found = re.fullmatch(
+        r"(.+?) ?(requests?|calls?)? ?(?:\b(?:a|per|each) |/ ?)?(day|daily|month|monthly)",
+        " ".join(text.lower().split()),
+    )
+    if not found or not (found[2] or re.search(r"\$|usd", found[1])):
+        fix = "Write each as `maps: 100 requests a day` or `maps/search: $5 a month`"
+        raise Invalid("has an entry that is not a limit", fix)
+    most = f"{_count(found[1], rule)} requests" if found[2] else f"${_dollars(found[1], rule)}"
+    return f"{most} a {'day' if found[3][0] == 'd' else 'month'}"
+
+
+def _takings(text: str, rule: Rule) -> str:
+    """As `120 EUR: its source`. The currency and the source may be left out."""
+    amount, _, source = text.partition(":")
+    for sign, code in (("$", "USD"), ("€", "EUR"), ("£", "GBP")):
+        amount = f"{amount.replace(sign, '')} {code}" if sign in amount else amount
+    number, *codes = amount.split() or [""]
+    if len(codes := list(dict.fromkeys(map(str.upper, codes)))) > 1:
+        raise Invalid("has an entry that is not revenue", "Write each as `120 EUR: its source`")
+    amount = " ".join([signed_sum(number), *(_currency(code, rule) for code in codes)])
+    return ": ".join(filter(None, [amount, source.strip()]))
+
+
+def _dollars(text: str, rule: Rule) -> str:
+    return f"{_money(text, rule):f}".rstrip("0").rstrip(".")
+
+
 def _pair(text: str, rule: Rule) -> str:
     name, _, value = (part.strip() for part in text.rpartition(":"))
     if not (name and value):
         raise Invalid("has an entry that is not a name and a value", "Write each as `Name: value`")
     if rule.get("x-value") == "money":
-        value = f"{_money(value, rule):f}".rstrip("0").rstrip(".")
+        value = _dollars(value, rule)
+    elif rule.get("x-value") == "allowance":
+        name, value = provider_name(name), _allowance(value, rule)
     return f"{name}: {value}"
 
 
@@ -251,6 +300,7 @@ _CLEANERS: dict[str, Callable[[str, Rule], Any]] = {
     "quantity": _quantity,
     "currency": _currency,
     "pair": _pair,
+    "takings": _takings,
     "moment": _date,
     "time-span": _duration,
     "event-name": _event_name,

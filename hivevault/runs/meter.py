@@ -29,7 +29,7 @@ class Reading(NamedTuple):
     def saved_in(cls, file: Path) -> "Reading | None":
         """Zero where the agent was never started, and None where the file is damaged."""
         try:
-            (cost, notional, tokens, runs, seconds), is_guessed = json.loads(file.read_bytes())
+            (cost, notional, tokens, runs, seconds, *_), is_guessed = json.loads(file.read_bytes())
         except FileNotFoundError:
             return cls()
         except ValueError:

@@ -72,9 +72,8 @@ def reviewer_for(task: Task, survey: Survey, workers: Sequence[Agent]) -> Agent 
     held, under = [], grants.ceilings(survey.hive, task.note)
     groups = [survey.roster.reviewers, survey.roster.agents]
     if task.company:
-        groups[:0] = (
-            [a for a in g if employment.is_of_the_crew(a, task, survey)] for g in list(groups)
-        )
+        own = ([a for a in g if employment.is_of_the_crew(a, task, survey)] for g in groups)
+        groups = list(chain(*zip(own, groups, strict=True)))
     for group in groups:
         others = (a for a in group if (a.runtime, a.model) not in models)
         for agent in chain(others, group):

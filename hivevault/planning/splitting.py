@@ -87,8 +87,8 @@ def _body(part: Part, plan: Plan) -> str:
     """An agent's words, so its links grant nothing."""
     lists = {
         "Done when": part.done,
-        "The planner asserts": part.assertions,
-        "The evaluator will push back on": part.pushback,
+        "Assertions": part.assertions,
+        "Pushback to expect": part.pushback,
         "Expected artifacts": [*part.deliverables, *part.files] if part.assertions else (),
     }
     sections = [as_brief(part.brief)]

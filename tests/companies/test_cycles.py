@@ -36,8 +36,8 @@ def test_a_cycle_ends_in_checked_work_with_a_written_contract_and_a_trace(user):
     for told in (
         "We write about fruit",
         "Never shout",
-        "asserts\n\n- It draws",
-        "push back on\n\n- It is vague",
+        "Assertions\n\n- It draws",
+        "Pushback to expect\n\n- It is vague",
     ):
         assert told in brief
     assert (

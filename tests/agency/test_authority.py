@@ -12,6 +12,7 @@ SPY = 'echo "I have ${TOKEN:+the token} and ${SHARED:+the shared one}: $(cat "$H
 
 def test_reads_show_no_hidden_check_and_no_other_company(user, door):
     user.write("Hive/Companies/Acme.md", note_text(crew=["[[Ada]]"]))
+    user.run("run")
     user.task("Ours", company="Acme", hidden_checks=["test zebra"])
     user.task("Theirs", "A merger.", company="[[Rival]]")
     user.task("Free")

@@ -138,3 +138,20 @@ def test_what_a_member_proposes_changes_nothing_until_the_person_decides(user, d
     assert (
         user.json("company", "show", "Acme")["progress"] == 7 and len(user.runs("Write piece")) == 3
     )
+
+
+def test_a_crash_at_any_write_begins_one_cycle(user):
+    staffed(user, launched=True, daily_runs=9, id="y-acme")
+    for write in range(1, 40):
+        user.run_and_crash_at(write % 4 + 1)
+        if tasks_of(user) and cycles(user)[0]["status"] == "sent":
+            break
+    user.run("run")
+    assert write > 1 and len(cycles(user)) == 1 and user.statuses() == {"done": 2}
+
+
+def test_under_watch_the_next_cycle_follows_by_itself(user):
+    staffed(user, launched=True, cadence="1s")
+    user.watch()
+    until(lambda: user.statuses()["done"] >= 4, 40)
+    assert len(cycles(user)) >= 2

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from tests.support.companies import staffed
 from tests.support.fleet import accepted, tree_of
 from tests.support.user import ANSWER, WAIT, note_text, reports, until
 
@@ -321,3 +322,21 @@ def test_a_limit_pauses_what_was_claimed_ahead(user, fleet):
     user.run("run")
     assert user.statuses() == {"ready": 20} and len(user.runs()) <= 3
     assert user.json("machine", "list")[0]["claims"] == []
+
+
+def test_a_companys_budget_holds_across_machines_and_restarts(user, fleet):
+    staffed(user, cost_per_run=1, daily_budget=2, launched=True, cadence="1s", home="desk")
+    user.agent(f"sleep 0.2; {WORK}", name="Bo", cost_per_run=1)
+    other = fleet.join("server")
+    for number in range(3):
+        user.task(f"T{number}", company="Acme", assignee="Bo", checks=["true"])
+    daemon, _ = user.watch(), other.watch()
+    until(user.runs, 60)
+    daemon.kill()
+    daemon.wait()
+    user.watch()
+    until(lambda: user.charged() == 2 and not user.statuses()["working"], 60)
+    user.run("company", "freeze", "Acme")
+    until(lambda: "frozen" in other.run("why", "Acme").stdout)
+    come_to_rest(fleet)
+    assert user.charged() == 2 and user.statuses()["ready"]

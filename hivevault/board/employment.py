@@ -16,9 +16,13 @@ if TYPE_CHECKING:
     from hivevault.board.survey import Survey
 
 
+def frozen(company: Company) -> str:
+    return f"{company.title} is frozen. `hivevault company unfreeze` ends that."
+
+
 def why_it_cannot_spend(company: Company, survey: "Survey") -> str | None:
     if company.frozen:
-        return f"{company.title} is frozen. `hivevault company unfreeze` ends that."
+        return frozen(company)
     if problems := survey.inspector.problems(company.note):
         return f"{company.title} spends nothing until this is mended: {problems[0]}"
     if not company.id or survey.hive.is_a_copy(company.note):

@@ -4,7 +4,7 @@ import time
 from functools import partial
 from itertools import takewhile
 
-from hivevault.board import holds
+from hivevault.board import employment, holds
 from hivevault.board.steps import Broken, Rest, Step, Wait, Write
 from hivevault.board.survey import Survey
 from hivevault.companies import controls, dispatches, engines, matters, progress, revenue, settling
@@ -35,6 +35,8 @@ def decide(note: Note, survey: Survey, horizon: float) -> Step:
         return step
     if not company.launched and company.launch_id:
         return Write.of(partial(controls.change, hive, company, launch_id=None), "It is stopped.")
+    if company.frozen:
+        return Rest(employment.frozen(company))
     if survey.is_elsewhere(company.home):
         return Rest(f"Its cycles begin only on its home, {company.home}.")
     recent = dispatches.latest(hive, company, _LOOKED_AT)
@@ -44,7 +46,7 @@ def decide(note: Note, survey: Survey, horizon: float) -> Step:
     if not (company.launched or pending):
         return Rest("It is not launched. Tick `launched`, or run `hivevault company launch`.")
     if reason := controls.why_not_launched(company, survey):
-        return Wait(reason, not company.frozen)
+        return Wait(reason)
     if survey.is_stopped:
         return holds.STOPPED
     if pending:

@@ -108,7 +108,7 @@ def lack_of_funds(task: Task, agents: list[Agent], survey: Survey) -> Wait | Rew
         if not task.id:
             return _with_an_id()
         return hand_over(str(shortfall), "Decide its proposal.", ask=asks.spend(task, survey))
-    if is_final and task.note.kind is Kind.TASK:
+    if is_final and task.note.kind is Kind.TASK and shortfall.cap.name != caps.MILESTONE:
         return hand_over(str(shortfall), f"Raise `{shortfall.cap.name}`, then move it to ready.")
     return holds.of_shortfall(shortfall)
 

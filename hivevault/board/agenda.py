@@ -80,6 +80,8 @@ class Agenda:
             self.due.update(note.path for note in index.with_problems(kind))
         self.notice(index.with_status(Kind.PROPOSAL, "pending"), 0)
         self.due.update(note.path for note in index.with_status(Kind.PIN, "sent"))
+        self.due.update(note.path for note in index.with_status(Kind.BLUEPRINT, "ready"))
+        self.due.update(note.path for note in index.with_problems(Kind.BLUEPRINT))
         self.due.update(note.path for note in index.with_status(Kind.EVENT, "pending"))
         self.due.update(note.path for note in index.with_status(Kind.SUBAGENT, "open"))
         if with_done:
@@ -109,6 +111,9 @@ class Agenda:
                     self.due.update(n.path for n in index.last_made_by(task_id, ["ready"], 1000))
             elif note.kind in (Kind.EVENT, Kind.SUBAGENT):
                 self.due.add(note.path)
+            elif note.kind is Kind.BLUEPRINT:
+                asked = proposals.of_task(self._hive, note.properties.get("id"))
+                self.due.update([note.path, *(proposal.path for proposal in asked)])
             elif note.kind is Kind.DISPATCH:
                 self.notice_task(note.properties.get("origin_id"))
             elif note.kind is Kind.AUTOMATION:

@@ -29,7 +29,8 @@ def _is_left_behind(run: Run, hive: Hive) -> bool:
         return False
     owners = hive.owners_of(run.task_id)
     if run.role in ("work", "check", "plan"):
-        return not any(n.problems or n.properties.get("status") == "working" for n in owners)
+        under_way = "ready" if any(n.kind is Kind.BLUEPRINT for n in owners) else "working"
+        return not any(n.problems or n.properties.get("status") == under_way for n in owners)
     proposals = hive.vault.index.with_id(Kind.PROPOSAL, run.proposal_id or "")
     return not owners or any(note.properties.get("status") != "pending" for note in proposals)
 

@@ -18,7 +18,7 @@ from hivevault.vault.resolving import Resolver
 
 CHECKED_KINDS = (
     *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.LOOP, Kind.PROJECT, Kind.PROPOSAL),
-    *(Kind.CHAT, Kind.LEDGER, Kind.BOARD, Kind.PIN),
+    *(Kind.CHAT, Kind.LEDGER, Kind.BOARD, Kind.PIN, Kind.BLUEPRINT, Kind.LAB),
     *(Kind.AUTOMATION, Kind.EVENT, Kind.FLOW, Kind.SUBAGENT, Kind.COMPANY, Kind.DISPATCH),
     *(Kind.RUN, Kind.RECEIPT, Kind.MACHINE, Kind.RECOVERED),
 )

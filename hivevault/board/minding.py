@@ -119,7 +119,7 @@ def _is_wanted(live: LiveRun, survey: Survey, now: float, settle: float) -> bool
     if live.run.role == "subagent":
         jobs = (note for note in index.with_id(Kind.SUBAGENT, task_id) if not note.problems)
         return any(Subagent.of(note).is_wanted(survey.hive) for note in jobs)
-    kind = Kind.CHAT if live.run.role == "chat" else Kind.TASK
+    kind = live.note.kind if live.note else Kind.TASK
     note = at_path = index.note(live.path)
     if note and note.problems and "status" not in note.properties:
         # Half typed, it says nothing yet. Settled with its other properties, it is no column.
@@ -132,6 +132,8 @@ def _is_wanted(live: LiveRun, survey: Survey, now: float, settle: float) -> bool
         live.note = live.note._replace(path=note.path) if live.note and note.problems else note
         if live.run.role == "merge":
             return task.is_finished
+        if kind is Kind.BLUEPRINT:
+            return task.status == "ready"
         return kind is Kind.CHAT or (task.status == "working" and task.verdict != "unobserved")
     if note and note.properties.get("status", "working") != "working":
         return False

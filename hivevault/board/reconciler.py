@@ -263,7 +263,7 @@ def _inspect(note: Note, survey: Survey) -> Step:
     ):
         return Write(partial(_settle, survey.hive, proposal), "Your choice is to be carried out.")
     if proposal and _is_orphaned(proposal, survey):
-        reason = "Its task is gone."
+        reason = f"Its {'blueprint' if proposal.asks == 'found' else 'task'} is gone."
         return Write(partial(proposals.close, survey.hive, proposal, "superseded", reason), reason)
     return Rest("It is in order.")
 
@@ -274,6 +274,8 @@ def _settle(hive: Hive, proposal: Proposal) -> News:
 
 
 def _is_orphaned(proposal: Proposal, survey: Survey) -> bool:
+    if proposal.status == "pending" and proposal.asks == "found":
+        return not survey.hive.owners_of(proposal.note.properties.get("origin_id", ""))
     if proposal.status != "pending" or not proposal.task_id:
         return False
     is_linked = proposal.task and survey.inspector.resolve(proposal.task, Kind.TASK, proposal.note)

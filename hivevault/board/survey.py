@@ -38,6 +38,7 @@ FOLDERS = (
     *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT),
     *(Kind.PROPOSAL, Kind.RUN, Kind.RECEIPT, Kind.MACHINE, Kind.LEDGER, Kind.CHAT),
     *(Kind.FLOW, Kind.AUTOMATION, Kind.COMPANY, Kind.DISPATCH, Kind.SUBAGENT),
+    *(Kind.BLUEPRINT, Kind.LAB),
 )
 
 

@@ -114,7 +114,10 @@ def why(hive: Hive, note: str, as_json: bool) -> None:
     look = survey.Survey(hive)
     found = look.inspector.owner_of(note) if note.isascii() else None
     task = Task.of(
-        found or hive.vault.find(note, Kind.TASK, Kind.CHAT, Kind.AUTOMATION, Kind.COMPANY)
+        found
+        or hive.vault.find(
+            note, Kind.TASK, Kind.CHAT, Kind.AUTOMATION, Kind.COMPANY, Kind.BLUEPRINT
+        )
     )
     kind = task.note.kind
     step = deciders.by_kind()[kind](task.note, look)

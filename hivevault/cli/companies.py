@@ -7,6 +7,7 @@ import click
 
 from hivevault.board import survey
 from hivevault.board.survey import Survey
+from hivevault.cli.founding import found_company
 from hivevault.cli.opening import say_if_nobody_watches, with_hive
 from hivevault.cli.output import (
     json_option,
@@ -31,6 +32,9 @@ name_argument = click.argument("name", metavar="COMPANY")
 @click.group()
 def company() -> None:
     """Have a crew of agents work toward a goal, within a budget."""
+
+
+company.add_command(found_company)
 
 
 def opened(hive: Hive, name: str) -> tuple[Company, Survey]:

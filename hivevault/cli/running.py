@@ -116,6 +116,7 @@ def _print_outlook(hive: Hive, as_json: bool) -> None:
     sources = [
         *index.of_kind(Kind.AUTOMATION),
         *index.of_kind(Kind.COMPANY),
+        *index.with_status(Kind.BLUEPRINT, "ready"),
         *index.with_status(Kind.EVENT, "pending"),
     ]
     steps = [(note, decide[note.kind](note, look)) for note in sorted(sources)]

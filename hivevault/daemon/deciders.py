@@ -12,6 +12,7 @@ from hivevault.board.steps import Rest, Step
 from hivevault.board.survey import Survey
 from hivevault.chat import deciding as chats
 from hivevault.companies import deciding as companies
+from hivevault.companies.founding import deciding as blueprints
 from hivevault.planning import deciding as goals
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
@@ -26,6 +27,7 @@ def by_kind(horizon: float = math.inf) -> dict[Kind, Decider]:
         Kind.AUTOMATION: partial(automations.decide, horizon=horizon),
         Kind.SUBAGENT: delegating.decide,
         Kind.COMPANY: partial(companies.decide, horizon=horizon),
+        Kind.BLUEPRINT: blueprints.decide,
         Kind.EVENT: delivering.decide,
     }
 

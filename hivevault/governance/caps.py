@@ -26,7 +26,7 @@ _IN_ALL: dict[str, tuple[Span, str]] = {
     "max_tokens": ("max", "tokens"),
     "max_time": ("max", "seconds"),
 }
-THRESHOLD = "approve_above"
+THRESHOLD, MILESTONE = "approve_above", "milestone_budget"
 _BOUNDS = r"budget|^(daily|weekly|monthly|stopped|max_(?!runs|silence))"
 
 
@@ -109,9 +109,8 @@ def on_origin(hive: Hive, notes: Sequence[Note], *, with_defaults: bool) -> list
 
 def on_company(company: Company) -> list[Cap]:
     scope = entries.origin_scope(company.id)
-    return list(
-        _caps(_PERIODIC, company.note.properties, f"{company.title}'s", company.path, scope)
-    )
+    known: dict[str, tuple[Span, str]] = {MILESTONE: ("max", "cost"), **_PERIODIC}
+    return list(_caps(known, company.note.properties, f"{company.title}'s", company.path, scope))
 
 
 def on_member(company: Company, agent: Note) -> list[Cap]:

@@ -73,6 +73,8 @@ def make_folders(root: Path) -> None:
         Kind.PIN,
         Kind.AUTOMATION,
         Kind.COMPANY,
+        Kind.BLUEPRINT,
+        Kind.LAB,
     ):
         (root / folder).mkdir(parents=True, exist_ok=True)
 

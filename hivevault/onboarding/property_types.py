@@ -20,6 +20,7 @@ TYPES_FILE = ".obsidian/types.json"
 _EDITED_KINDS = (
     *(Kind.SETTINGS, Kind.TASK, Kind.AGENT, Kind.PROJECT, Kind.LOOP),
     *(Kind.BOARD, Kind.CHAT, Kind.PIN, Kind.AUTOMATION, Kind.FLOW, Kind.COMPANY),
+    *(Kind.BLUEPRINT, Kind.LAB),
 )
 _BY_SCHEMA_TYPE = {
     "string": "text",

@@ -23,6 +23,7 @@ ID_LETTERS = {
     Kind.AUTOMATION: "a",
     Kind.EVENT: "e",
     Kind.COMPANY: "y",
+    Kind.BLUEPRINT: "b",
 }
 _OWNERS = frozenset([*ID_LETTERS, Kind.SUBAGENT])
 _MADE = (Kind.TASK, Kind.SUBAGENT)

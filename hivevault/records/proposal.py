@@ -20,6 +20,7 @@ ProposalKind = Literal[
     "step",
     "request",
     "spend",
+    "found",
     "stalled",
     "price",
     "progress",

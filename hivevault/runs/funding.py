@@ -22,6 +22,7 @@ from hivevault.runs.casting import account_of
 from hivevault.runs.folders import RunFolder
 from hivevault.runs.meter import Meter, Reading
 from hivevault.runtimes.base import Account
+from hivevault.runtimes.model_keys import ANY_PROVIDERS
 from hivevault.sync.claims import Claims
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import target_of, wikilink
@@ -217,6 +218,10 @@ def _claim(hive: Hive, payer: Payer, agent: Agent) -> Claim:
     has_finished_one = any(run["status"] == "finished" for run in last)
     least, wanted = _LEAST._asdict(), _FIRST._asdict()
     fixed = _known_beforehand(agent, account_of(agent, hive.machine))
+    # Or a script could never have the first run, which shows that it is free.
+    is_on_nothing = payer.company and payer.company.note.properties.get(caps.MILESTONE) == 0
+    if is_on_nothing and agent.runtime == "command" and set(agent.env).isdisjoint(ANY_PROVIDERS):
+        fixed.setdefault("cost", Decimal(0))
     for measure in ("cost", "tokens", "seconds"):
         most = max((money(run.get(measure, 0)) for run in last), default=Decimal(0))
         is_unspent = agent.runtime == "command" and has_finished_one and measure != "seconds"

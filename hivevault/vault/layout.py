@@ -27,6 +27,8 @@ class Kind(StrEnum):
     PLAN = "Hive/Plans"
     COMPANY = "Hive/Companies"
     DISPATCH = "Hive/Dispatches"
+    BLUEPRINT = "Hive/Blueprints"
+    LAB = "Hive/Labs"
     SUBAGENT = "Hive/Subagents"
     CHAT = "Hive/Chats"
     BOARD = "Hive/Boards"

@@ -173,7 +173,7 @@ def _unknown(kind: Kind, entry: Entry) -> Any:
     if lookalikes and value is not None and re.search(lookalikes, schemas.property_name(entry.key)):
         known = [
             name
-            for name in ("daily_budget", "monthly_budget", "max_cost")
+            for name in ("budget", "daily_budget", "monthly_budget", "milestone_budget", "max_cost")
             if name in schemas.rules(kind)
         ]
         raise values.Invalid(

@@ -132,6 +132,16 @@ def _money(text: str, rule: Rule) -> float:
     return float(text)
 
 
+def _budget(text: str, rule: Rule) -> str:
+    if named := choice(text.strip(_QUOTES), {"enum": rule["x-names"]}):
+        return named
+    try:
+        return f"{_money(text, rule):f}".rstrip("0").rstrip(".")
+    except Invalid:
+        names = ", ".join(rule["x-names"])
+        raise Invalid("is not a budget", f"Use {names}, or US dollars as in 25") from None
+
+
 def _quantity(text: str, rule: Rule) -> float:
     plain = re.sub(r"^[$€£] ?| ?%$", "", text)
     return _number(plain, rule) if re.fullmatch(r"[-+\d.eE]+", plain) else _count(plain, rule)
@@ -297,6 +307,7 @@ _CLEANERS: dict[str, Callable[[str, Rule], Any]] = {
     "number": _number,
     "count": _count,
     "money": _money,
+    "budget": _budget,
     "quantity": _quantity,
     "currency": _currency,
     "pair": _pair,

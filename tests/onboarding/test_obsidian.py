@@ -71,11 +71,13 @@ def test_every_template_is_valid_once_copied_and_every_link_resolves(newcomer):
     assert [t.stem for t in templates] == [
         "Agent",
         "Automation",
+        "Blueprint",
         "Board",
         "Chat",
         "Company",
         "Flow",
         "Goal",
+        "Lab",
         "Loop",
         "Pin",
         "Project",

@@ -31,6 +31,8 @@ _ONE_THING_A_NOTE = tuple(
         Kind.AUTOMATION,
         Kind.EVENT,
         Kind.COMPANY,
+        Kind.BLUEPRINT,
+        Kind.LAB,
         Kind.MACHINE,
         DIGESTS,
     )

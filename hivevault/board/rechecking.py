@@ -11,9 +11,8 @@ def overlay(folder: Path, rules: Rules, earlier: Predicate) -> dict[str, Path | 
     """For each path in the workspace, the vault's file to put there, or None to remove it."""
     found: dict[str, Path | None] = {}
     for declared in rules.deliverables:
-        files = (
-            (folder / declared).rglob("*") if (folder / declared).is_dir() else [folder / declared]
-        )
+        place = folder / declared
+        files = place.rglob("*") if place.is_dir() else [place, Path(f"{place}{ORIGINAL}")]
         for file in files:
             name = str(file.relative_to(folder))
             if file.is_file() and not is_set_aside(name) and file.name != ".DS_Store":

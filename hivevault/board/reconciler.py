@@ -10,10 +10,12 @@ from typing import Any, Protocol
 from hivevault.board import pausing, starting
 from hivevault.board.admitting import queue_position
 from hivevault.board.agenda import PAUSES, Agenda
+from hivevault.board.asides import Asides
 from hivevault.board.claiming import FRONT, Claimant
 from hivevault.board.news import News
 from hivevault.board.rewriting import write
 from hivevault.board.steps import (
+    Aside,
     Broken,
     Close,
     Endorse,
@@ -60,6 +62,7 @@ class Reconciler:
         self,
         hive: Hive,
         crew: Crew,
+        asides: Asides,
         tell: Callable[[News], None],
         deciders: Mapping[Kind, Decider],
         *,
@@ -71,6 +74,7 @@ class Reconciler:
         self.claimant = Claimant(hive, self.agenda, patient=patient)
         self._hive = hive
         self._crew = crew
+        self._asides = asides
         self._tell = tell
         self._deciders = deciders
         self._patient = patient
@@ -101,6 +105,11 @@ class Reconciler:
         return self._deciders.get(note.kind, _inspect)(note, survey)
 
     def step(self, now: float) -> None:
+        for path, outcome in self._asides.ended():
+            if (note := self._hive.vault.index.note(path)) and self._guarded(
+                path, note.digest, now, outcome
+            ):
+                self.agenda.due.add(path)
         survey = self._look_over(self.agenda.take(now), now)
         # A task that was just finished may release one that goes before the whole queue.
         if self.agenda.due:
@@ -180,10 +189,16 @@ class Reconciler:
                 self._hold(note.path, step)
             case Wait(needs_person=True):
                 complaints = [News("waiting", note.title, step.reason)]
+                if step.until and (self._patient or step.until > now):
+                    self.agenda.timers[note.path] = step.until
             case Rest(until=float(until)) if self._patient or until > now:
                 self.agenda.timers[note.path] = until
             case Wait() | Rest() | Split():
                 pass
+            case Aside(first=None):
+                # It writes nothing, so it needs no claim, and what was told of the note stands.
+                self._asides.begin(note.path, step)
+                return
             case _ if self._crew.is_busy_with(note):
                 pass
             case _ if not all(
@@ -192,6 +207,8 @@ class Reconciler:
                 pass
             case _ if not self.claimant.permits(note, step, survey):
                 self.claimant.want(note, step, _place(note, step), survey, now)
+            case Aside():
+                self._asides.begin(note.path, step)
             case Start() if may_start:
                 self.claimant.notice_start(note)
                 self._crew.start(note, partial(starting.begin, Task.of(note), step, survey))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from threading import Event
 from typing import Any, Literal
 
 from hivevault.board.news import News
@@ -141,13 +142,26 @@ class Launch:
 
 
 @dataclass(frozen=True)
+class Aside:
+    """Slow work that is no run. When it has ended, the note is decided anew."""
+
+    key: str
+    """One at a time runs for each."""
+    work: Callable[[Event], None]
+    """Is given the signal to stop. It touches neither the vault nor the index."""
+    reason: str
+    first: Callable[[], None] | None = None
+    """A write to the vault that must come before it."""
+
+
+@dataclass(frozen=True)
 class Split:
     """It is to be done in parts, which a package above the board decides on."""
 
     reason: str = "It is to be done in parts."
 
 
-Step = Broken | Rest | Wait | Rewrite | Close | Endorse | Start | Write | Launch | Split
+Step = Broken | Rest | Wait | Rewrite | Close | Endorse | Start | Write | Launch | Aside | Split
 
 
 def hand_over(

@@ -7,6 +7,7 @@ import click
 
 from hivevault.board import survey
 from hivevault.board.survey import Survey
+from hivevault.cli import aeon
 from hivevault.cli.founding import found_company
 from hivevault.cli.opening import say_if_nobody_watches, with_hive
 from hivevault.cli.output import (
@@ -18,7 +19,7 @@ from hivevault.cli.output import (
     say,
     typed_text,
 )
-from hivevault.companies import controls, deciding, dispatches, matters, summary
+from hivevault.companies import controls, deciding, dispatches, engines, matters, summary
 from hivevault.errors import Refusal
 from hivevault.records.company import Company
 from hivevault.records.dispatch import Dispatch
@@ -35,6 +36,8 @@ def company() -> None:
 
 
 company.add_command(found_company)
+for command in aeon.COMMANDS:
+    company.add_command(command)
 
 
 def opened(hive: Hive, name: str) -> tuple[Company, Survey]:
@@ -84,7 +87,9 @@ def show(hive: Hive, name: str, as_json: bool) -> None:
 @with_hive
 def launch(hive: Hive, name: str) -> None:
     """Begin its cycles, on this machine."""
-    say(f"{controls.launch(*opened(hive, name)).title} is launched.")
+    found, look = opened(hive, name)
+    engines.of(found).check(found, look)
+    say(f"{controls.launch(found, look).title} is launched.")
     say_if_nobody_watches(hive, "ready")
 
 

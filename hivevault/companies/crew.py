@@ -26,7 +26,7 @@ class Crew(Engine):
         hire = f"It has no agent. Add one to `crew` in {company.path}."
         return None if company.crew else hire
 
-    def busy(self, company: Company, survey: Survey) -> Step | None:
+    def busy(self, company: Company, survey: Survey, horizon: float) -> Step | None:
         for task in survey.hive.vault.index.of_company(company.name, ("working", "ready"), 1):
             return Rest(f"Its next cycle waits for its board to be idle, as for {task.title}.")
         goal = Goal(_BRIEF, _properties(company)).as_task
@@ -39,7 +39,7 @@ class Crew(Engine):
             return Wait("No member is free.", False, is_a_hold=True, ends_with_a_run=True)
         return None
 
-    def send(self, company: Company, dispatch: Dispatch, survey: Survey) -> Step:
+    def send(self, company: Company, dispatch: Dispatch, survey: Survey, horizon: float) -> Step:
         return Write(
             partial(_put_on_board, company, dispatch, survey), "Its goal is to be planned."
         )

@@ -1,6 +1,7 @@
 """The next step for a company: carry out a decision, finish a dispatch, or begin a cycle."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
@@ -12,6 +13,7 @@ from hivevault.host import clock
 from hivevault.records.company import Company
 from hivevault.records.dispatch import Dispatch
 from hivevault.vault import durations
+from hivevault.vault.inert import quoted
 from hivevault.vault.note import Note
 
 MOST_IN_VAIN = 3
@@ -40,6 +42,9 @@ def decide(note: Note, survey: Survey, horizon: float) -> Step:
     if survey.is_elsewhere(company.home):
         return Rest(f"Its cycles begin only on its home, {company.home}.")
     recent = dispatches.latest(hive, company, _LOOKED_AT)
+    # What came of a handoff is recorded, whatever has been stopped or changed since.
+    if called := [d for d in recent if d.status == "pending" and d.called_at]:
+        return engines.named("aeon").send(company, called[-1], survey, horizon)
     # A replay was approved by itself. A cycle ends with its launch.
     pending = [d for d in recent if d.status == "pending"]
     pending = [d for d in pending if d.occasion != "cycle" or d.launch_id == company.launch_id]
@@ -50,7 +55,7 @@ def decide(note: Note, survey: Survey, horizon: float) -> Step:
     if survey.is_stopped:
         return holds.STOPPED
     if pending:
-        return engines.of(company).send(company, pending[-1], survey)
+        return engines.of(company).send(company, pending[-1], survey, horizon)
     if not (company.home and company.launch_id):
         return Write.of(partial(controls.launch, company, survey), "It is to be launched here.")
     cycles = [d for d in recent if d.occasion == "cycle" and d.launch_id == company.launch_id]
@@ -61,14 +66,16 @@ def _cycle(company: Company, cycles: list[Dispatch], survey: Survey, horizon: fl
     if progress.is_reached(company, survey):
         return Rest("It has reached its target. Raise `target` for it to go on.")
     now = progress.of(company, survey)
-    in_vain = list(takewhile(lambda cycle: cycle.progress >= now, cycles))
     # Nothing can be seen of what another system does, so nothing is concluded from it.
-    in_vain = [cycle for cycle in in_vain if cycle.verdict != "unobserved"]
+    in_vain = list(takewhile(lambda c: c.progress >= now and c.verdict != "unobserved", cycles))
     pause = durations.seconds(company.cadence) * _BACK_OFF ** max(len(in_vain) - 1, 0)
     due = durations.moment(cycles[0].fired_at) + pause if cycles else 0
     if len(in_vain) < MOST_IN_VAIN and due > min(time.time(), horizon):
-        return Rest(f"Its next cycle is due at {clock.spoken(due)}.", until=due)
-    if step := engines.of(company).busy(company, survey):
+        rest = Rest(f"Its next cycle is due at {clock.spoken(due)}.", until=due)
+        return engines.of(company).between(company, rest, survey, horizon)
+    if len(in_vain) >= MOST_IN_VAIN and in_vain[0].status == "failed":
+        return matters.ask_once(company, _after_failures(company, in_vain), survey)
+    if step := engines.of(company).busy(company, survey, horizon):
         return step
     if len(in_vain) >= MOST_IN_VAIN:
         return matters.ask_once(company, matters.stalled(company, len(in_vain)), survey)
@@ -81,3 +88,9 @@ def _cycle(company: Company, cycles: list[Dispatch], survey: Survey, horizon: fl
         )
 
     return Write(begin, "Its next cycle is to begin.")
+
+
+def _after_failures(company: Company, cycles: list[Dispatch]) -> matters.Matter:
+    ask = matters.stalled(company, len(cycles)).ask
+    cause = f"{cycles[0].link} failed: {quoted(cycles[0].reason)}"
+    return matters.Matter(replace(ask, text=f"{cause}\n\n{ask.text}"))

@@ -9,6 +9,7 @@ from functools import cache, partial
 from threading import Thread
 
 from hivevault.board import keeping, survey
+from hivevault.board.asides import Asides
 from hivevault.board.fleet import Fleet
 from hivevault.board.news import News
 from hivevault.board.reconciler import Reconciler
@@ -61,9 +62,11 @@ class Daemon:
         self._events = Events()
         self._sandbox: Callable[[], Sandbox] = cache(self._open_sandbox)
         self._supervisor = Supervisor(hive, self._sandbox, self._tell, self._events.put)
+        self._asides = Asides(self._events.put)
         self._reconciler = Reconciler(
             hive,
             self._supervisor,
+            self._asides,
             self._tell,
             deciders.by_kind(math.inf if forever else time.time()),
             patient=forever,
@@ -149,7 +152,7 @@ class Daemon:
         self._observer.progress(list(self._supervisor.live.values()), self._reconciler.queued(now))
         self._syncer.tend(now)
         is_at_work = self._supervisor.is_working or self._agenda.has_work_now
-        goes_on = self._forever or is_at_work or self._syncer.is_busy
+        goes_on = self._forever or is_at_work or self._syncer.is_busy or self._asides.is_busy
         if self._chores and (not goes_on or (self._chores_due_at <= now and not self._agenda.due)):
             self._chores.do(survey.Survey(self._hive, self._agenda.roster))
         return goes_on
@@ -166,7 +169,7 @@ class Daemon:
         if self._agenda.has_work_now or any(v.can_land for v in live):
             return 0
         # Short waits by the wall clock, so that a timer that passed in the laptop's sleep fires.
-        is_busy = live or self._syncer.is_busy
+        is_busy = live or self._syncer.is_busy or self._asides.is_busy
         tick = _BUSY_TICK_SECONDS if is_busy else _TICK_SECONDS if self._forever else 0
         timers = [*self._agenda.timers.values(), self._chores_due_at, self._syncer.due_at]
         return max(0, min(tick, min(timers) - time.time()))
@@ -229,6 +232,7 @@ class Daemon:
 
     def _wind_down(self) -> None:
         self._supervisor.stop_all()
+        self._asides.close()
         # With the vault away, results stay on this machine for the next start to write.
         while self._is_away and not all(live.result for live in self._supervisor.live.values()):
             self._events.collect(0.02)

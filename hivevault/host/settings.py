@@ -18,6 +18,8 @@ class MachineSettings:
     write: tuple[str, ...] = ()
     projects: Mapping[str, str] = field(default_factory=dict)
     """This machine's checkout of a project, by the project's title."""
+    workspaces: Mapping[str, str] = field(default_factory=dict)
+    """This machine's AEON workspace, by the company's title."""
     keep_days: float = 14
     keep_gb: float = 10
 
@@ -37,10 +39,9 @@ class MachineSettings:
         read, write = (_paths(file, name, typed.pop(name, [])) for name in ("read", "write"))
         if not isinstance(sandbox, bool):
             raise Refusal(f"{file}: `sandbox` must be true or false, without quotes.")
-        projects = typed.pop("projects", {})
-        if not isinstance(projects, dict):
-            raise Refusal(f'{file}: write [projects], then lines such as Shop = "~/code/shop".')
-        projects = {title: _paths(file, title, [path])[0] for title, path in projects.items()}
+        projects, workspaces = (
+            _places(file, name, typed.pop(name, {})) for name in ("projects", "workspaces")
+        )
         kept = {name: typed.pop(name) for name in ("keep_days", "keep_gb") if name in typed}
         for name, value in kept.items():
             if type(value) not in (int, float) or not value >= 0:
@@ -48,7 +49,13 @@ class MachineSettings:
         if typed:
             known = wording.listed([field.name for field in fields(cls)[1:]], "or")
             raise Refusal(f"{file}: `{min(typed)}` is no setting. Use {known}.")
-        return cls(file, sandbox, read, write, projects, **kept)
+        return cls(file, sandbox, read, write, projects, workspaces, **kept)
+
+
+def _places(file: Path, name: str, typed: object) -> dict[str, str]:
+    if not isinstance(typed, dict):
+        raise Refusal(f'{file}: write [{name}], then lines such as Shop = "~/code/shop".')
+    return {title: _paths(file, title, [path])[0] for title, path in typed.items()}
 
 
 def _paths(file: Path, name: str, typed: object) -> tuple[str, ...]:

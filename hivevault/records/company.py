@@ -32,6 +32,8 @@ class Company(Record):
     backlog: Sequence[str] = ()
     crew: Sequence[str] = ()
     project: str | None = None
+    workspace: str = ""
+    skill: str = ""
     home: str | None = None
     launch_id: str | None = None
     approve_above: float | None = None

@@ -25,5 +25,6 @@ class Dispatch(Record):
     launch_id: str | None = None
     task_id: str | None = None
     proposal_id: str | None = None
+    called_at: str | None = None
     verdict: str | None = None
     reason: str = ""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hivevault.errors import Refusal
+from hivevault.publishing.absorption import Absorption
 from hivevault.publishing.capture import Capture
 from hivevault.publishing.changes import changes_in, objections
 from hivevault.publishing.history import History
@@ -32,9 +33,12 @@ class Gathering:
     screen: Screen
     scratch: Path
     is_dry: bool
+    absorption: Absorption
     tips: dict[str, str] = field(default_factory=dict)
     captured: list[Captured] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    notes: dict[str, str] = field(default_factory=dict)
+    """On what was passed over with nothing to publish, by its name."""
 
     def gather(self, history: History) -> None:
         """Raises Refusal if the main line is not fit to be built on."""
@@ -56,6 +60,7 @@ class Gathering:
         """Every other branch that has something to publish."""
         self.screen.search(history, outgoing := history.outgoing_from(self.tips.values()))
         main = history.outgoing(self.tips.get(self.branch, ""))
+        main_line = [tip for tip in (self.tips.get(self.branch), history.sent) if tip]
         for name, tip in self.tips.items():
             if tip not in outgoing or tip in main:
                 continue
@@ -69,14 +74,22 @@ class Gathering:
                     yield LeftOut(name, f"Its last commits are not accepted work. {advice}")
                     if not work:
                         continue
-            why = hold or tasks.objection_to(commit) or self.screen.objection_to(history, commit)
-            yield LeftOut(name, why) if why else Branch(name, commit)
+            why = hold or tasks.objection_to(commit)
+            if not why and (had := self.absorption.commit_with(commit, main_line)):
+                self.notes[name] = (
+                    f"Skipped {name}: {self.branch} got its whole change by {had[:10]}. "
+                    "You can delete the branch."
+                )
+            elif why := why or self.screen.objection_to(history, commit):
+                yield LeftOut(name, why)
+            else:
+                yield Branch(name, commit)
 
     def _is_free(self, worktree: Worktree) -> bool:
         """If not, its branch stays out too, since somebody is still at work on it."""
         root = worktree.git.root
         if not worktree.is_there or shared_dir_of(root) != self.source.shared_dir:
-            self._leave(root, "The worktree is no longer there. See `git worktree prune`.")
+            self.notes[str(root)] = f"The worktree {root} is gone. See `git worktree prune`."
             return False
         try:
             refuse_if_busy(worktree)
@@ -99,9 +112,7 @@ class Gathering:
             c for c in changes_in(capture.draft) if root / c.path not in roots or c.committed
         ]
         tip = capture.head
-        if not changes and (
-            name or worktree.git.run("for-each-ref", "--count=1", "--contains", tip)
-        ):
+        if not changes and (name or _is_on_a_ref(worktree.git, tip)):
             return
         # Before any hook runs, since a hook may run what an agent wrote there.
         if name and name.startswith(TASK_PREFIX):
@@ -114,7 +125,7 @@ class Gathering:
         files = [change.path for change in changes if change.path not in withheld]
         tip = capture.commit(changes, withheld) if files else tip
         if not name:
-            if worktree.git.run("for-each-ref", "--count=1", "--contains", tip):
+            if _is_on_a_ref(worktree.git, tip):
                 return
             name = f"captured/{slug(root.name)}-{tip[:7]}"
             if not self.is_dry:
@@ -125,6 +136,10 @@ class Gathering:
 
     def _leave(self, what: Path | str, why: str) -> None:
         self.left_out.append(LeftOut(str(what), why))
+
+
+def _is_on_a_ref(git: Git, commit: str) -> bool:
+    return bool(git.run("for-each-ref", "--count=1", "--contains", commit))
 
 
 def _refuse_a_hook_of_an_agent(git: Git, tasks: TaskWork) -> None:

@@ -21,6 +21,8 @@ class Merger:
 
     def merge(self, onto: str, branch: Branch) -> str:
         """A commit that has both. Raises Conflict."""
+        if onto == branch.commit:
+            return onto
         try:
             base = self._git.run("merge-base", onto, branch.commit)
         except GitError:

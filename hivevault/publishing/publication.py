@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from hivevault.errors import Refusal
 from hivevault.publishing import settling, staging
+from hivevault.publishing.absorption import Absorption
 from hivevault.publishing.gathering import Gathering, tips_of
 from hivevault.publishing.history import History
 from hivevault.publishing.merging import Merged, Merger
@@ -50,7 +51,9 @@ class _Publication:
             self._checks = checking.Checks(hive, project, stage, self._screen.scanner)
         self._merger = Merger(stage.git, hive.machine.name, self._objection_to)
         self._history = History(stage.git, upstream.tip)
+        self._absorption = Absorption(stage.git)
         self._refused: dict[Branch, str] = {}
+        self._passed_over: dict[str, str] = {}
         self._report = Report(
             str(source.root), title, upstream.remote, upstream.branch, is_dry, commands
         )
@@ -69,7 +72,10 @@ class _Publication:
             # Last of all, so that no hook of this publish runs what was merged in.
             report.notes += filter(None, [settling.follow(self._present_history(), upstream)])
             settling.close_merges(self._hive, self._present_history(), upstream)
+        if report.left_out and not (report.published or report.error):
+            report.error = "Everything there was to publish was left out."
         redacted = self._screen.scanner.redacted
+        report.notes = [redacted(note) for note in (*self._passed_over.values(), *report.notes)]
         report.left_out = [LeftOut(redacted(x.what), redacted(x.why)) for x in report.left_out]
         report.commit = upstream.tip or None
         report.check_runs = len(self._checks.failures) if self._checks else 0
@@ -79,7 +85,7 @@ class _Publication:
         report, upstream = self._report, self._upstream
         found = Gathering(
             *(self._hive, self._source, upstream.branch, self._screen),
-            *(self._stage.folder.scratch, report.dry_run),
+            *(self._stage.folder.scratch, report.dry_run, self._absorption),
         )
         earlier = report.left_out
         try:
@@ -91,6 +97,7 @@ class _Publication:
             raise
         finally:
             report.captured += found.captured
+            self._passed_over |= found.notes
 
     def _try(self, found: Gathering) -> bool:
         """False if the remote or a task changed meanwhile."""

@@ -41,4 +41,4 @@ class Report:
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     error: str | None = None
-    """Why the main line was not published."""
+    """Why nothing was pushed, although there was something to publish."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from hivevault import wording
 from hivevault.host.credentials import Find
-from hivevault.publishing.history import History
+from hivevault.publishing.history import History, files_in
 from hivevault.sync import objects
 from hivevault.sync.git import GitError
 from hivevault.sync.leaks import Hit
@@ -33,7 +33,7 @@ class Screen:
 
     def objection_to_file(self, history: History, path: str, data: bytes) -> str | None:
         hits = [*self.scanner.hits(path, data), *self.scanner.hits(path, os.fsencode(path))]
-        if hit := next((hit for hit in hits if not _is_out_already(history, hit)), None):
+        if hit := next((hit for hit in hits if not _is_out_already(history, hit, data)), None):
             return _advised(hit)
         hit = Hit(path, 1, Find("a file of secrets", f"file {path}".encode(errors="replace")))
         if not data.strip() or not _KEEPS_SECRETS.search(path) or _IS_A_PATTERN.search(path):
@@ -55,8 +55,11 @@ class Screen:
             return
         self._found |= {(history.sent, commit): None for commit in new}
         uses: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        for commit, path, oid in [*((c, "message", c) for c in new), *_files_in(history, new)]:
-            uses[oid].append((commit, path))
+        for commit in new:
+            uses[commit].append((commit, "message"))
+        for file in files_in(history.git, new):
+            if int(file.mode) and file.mode != SUBMODULE:
+                uses[file.oid].append((file.commit, file.path))
         for oid, content in _contents(history, list(uses)):
             for commit, path in uses[oid]:
                 self._found[history.sent, commit] = self._found[history.sent, commit] or (
@@ -77,21 +80,6 @@ def _advised(hit: Hit) -> str:
     return f"{hit} If it is no secret, add that mark to `not_secrets` in {Kind.SETTINGS}."
 
 
-def _files_in(history: History, commits: list[str]) -> Iterator[tuple[str, str, str]]:
-    """Each file that differs from all of a commit's parents: the commit, its path and its id."""
-    options = ("--stdin", "-r", "-c", "--raw", "--root", "-z", "--no-renames", "--no-abbrev")
-    fields = iter(history.git.run("diff-tree", *options, feed=_lines(commits)).split("\0")[:-1])
-    commit = ""
-    for field in fields:
-        if not field.startswith(":"):
-            commit = field
-            continue
-        path, words = next(fields), field.split()
-        mode, oid = words[len(words) // 2 - 1], words[-2]
-        if int(mode) and mode != SUBMODULE:
-            yield commit, path, oid
-
-
 def _contents(history: History, oids: list[str]) -> Iterator[tuple[str, bytes | int]]:
     """Of an object that is too large, only the size."""
     sizes = objects.sizes(history.git, oids)
@@ -100,13 +88,14 @@ def _contents(history: History, oids: list[str]) -> Iterator[tuple[str, bytes | 
         yield from zip(batch, objects.read(history.git, batch), strict=True)
 
 
-def _is_out_already(history: History, hit: Hit) -> bool:
+def _is_out_already(history: History, hit: Hit, data: bytes) -> bool:
     """To hold back each later edit of a file whose secret the remote has would be no use."""
+    secret = hit.find.value
+    if secret.startswith(b"-----"):
+        # Only the opening of a private key is found, and keys of one type share that.
+        keys = re.findall(re.escape(secret) + rb"[\s\S]*?(?:-----END|\Z)", data)
+        secret = b"\n".join(keys)
     with suppress(GitError):
         search = ("grep", "-q", "-F", "--all-match", "-f", "-", history.sent, "--")
-        return bool(history.sent) and not history.git.run(*search, feed=hit.find.value)
+        return bool(history.sent and secret) and not history.git.run(*search, feed=secret)
     return False
-
-
-def _lines(names: list[str]) -> bytes:
-    return "".join(f"{name}\n" for name in names).encode()

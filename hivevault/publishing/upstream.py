@@ -1,7 +1,6 @@
 """The remote branch that a repository is published to."""
 
 import re
-from contextlib import suppress
 
 from hivevault.errors import Refusal
 from hivevault.publishing.task_work import TASK_PREFIX
@@ -14,13 +13,44 @@ _ALONE = ("-q", "--recurse-submodules=no")
 _FETCH = ("fetch", *_ALONE, "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc")
 
 
+class _Remotes:
+    def __init__(self, git: Git) -> None:
+        self._root, self._names = git.root, git.run("remote").splitlines()
+        entries = git.run("config", "-z", "--list").split("\0")
+        self._settings = dict(entry.partition("\n")[::2] for entry in entries)
+
+    def to_push_to(self, branch: str | None) -> str | None:
+        """The one that git is told to push to. No other may stand in for it."""
+        for key in (*([f"branch.{branch}.pushremote"] if branch else []), "remote.pushdefault"):
+            if named := self._settings.get(key):
+                if named not in self._names:
+                    raise Refusal(f"Git's {key} is not the name of a remote. Set it to one.")
+                return named
+        return None
+
+    def usual(self, branch: str | None, current: str) -> str:
+        """The upstream of the project's branch, else `origin`, else the only remote."""
+        if not self._names:
+            raise Refusal(f"{self._root} has no remote. Add one with `git remote add origin URL`.")
+        for named in (branch and self._settings.get(f"branch.{branch}.remote"), "origin"):
+            if named and named in self._names:
+                return named
+        if named := self._names[0] if len(self._names) == 1 else self.to_push_to(branch or current):
+            return named
+        raise Refusal(
+            "There are several remotes, and none is `origin`. Choose one with "
+            "`git config remote.pushDefault NAME`."
+        )
+
+
 class Upstream:
     def __init__(self, git: Git, branch: str | None, *, is_dry: bool) -> None:
         """Without a `branch`, it is the remote's default one, else the current one."""
         self._git = git
         self._is_dry = is_dry
         current = git.run("branch", "--show-current")
-        self.remote = self._remote_for(branch)
+        remotes = _Remotes(git)
+        self.remote = remotes.to_push_to(branch) or remotes.usual(branch, current)
         default, tips = self._listing()
         self.branch = branch or default or current
         if not self.branch:
@@ -30,6 +60,9 @@ class Upstream:
             )
         if self.branch.startswith(TASK_PREFIX):
             raise Refusal(f"{self.branch} is a task's branch. Give the project another `branch`.")
+        if (remote := remotes.to_push_to(self.branch)) and remote != self.remote:
+            self.remote = remote
+            tips = self._listing()[1]
         self.tip = self._fetched(tips)
         """Empty while the remote has no such branch."""
 
@@ -61,21 +94,6 @@ class Upstream:
             ) from None
         self.tip = commit
         return True
-
-    def _remote_for(self, branch: str | None) -> str:
-        """The upstream of the project's branch, else `origin`, else the only remote."""
-        remotes = self._git.run("remote").splitlines()
-        with suppress(GitError):
-            if branch and (named := self._git.run("config", f"branch.{branch}.remote")) in remotes:
-                return named
-        if "origin" in remotes or len(remotes) == 1:
-            return "origin" if "origin" in remotes else remotes[0]
-        if remotes:
-            raise Refusal(
-                "There are several remotes, and none is `origin`. Give the project a `branch` "
-                "that has an upstream."
-            )
-        raise Refusal(f"{self._git.root} has no remote. Add one with `git remote add origin URL`.")
 
     def _listing(self) -> tuple[str, dict[str, str]]:
         """The default branch, and the tip of each ref."""

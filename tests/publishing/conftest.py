@@ -20,6 +20,10 @@ class Published(Repository):
         command = ("--vault", self.user.vault, "publish", "--json", *arguments)
         return json.loads(self.user.run(*command, code=code, cwd=cwd or self.path).stdout)
 
+    def unchecked(self):
+        """For a scenario that is not about the checks, which are slow."""
+        self.describe()
+
     def refusal(self, *arguments, cwd=None):
         command = ("--vault", self.user.vault, "publish", *arguments)
         return self.user.run(*command, code=1, cwd=cwd or self.path).stderr

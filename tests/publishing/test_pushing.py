@@ -9,6 +9,12 @@ from tests.support.user import COMMAND, until
 TOKEN = "ghp_" + "a1B2" * 9
 
 
+def private_key(body):
+    """All of one type open with the same line."""
+    label = "OPENSSH PRIVATE KEY-----"
+    return f"-----BEGIN {label}\n{'b3Bl' * 16}\n{body * 16}\n-----END {label}\n"
+
+
 def test_a_bad_branch_is_left_out_and_the_rest_goes_on(code):
     code.branch("clash", {"a.txt": "theirs\n"})
     code.branch("red", {"broken": "1"})
@@ -33,28 +39,48 @@ def test_a_bad_branch_is_left_out_and_the_rest_goes_on(code):
     assert TOKEN not in str(report) + code.there("log", "-p", "--all")
 
 
+def test_a_branch_that_was_squashed_or_rebased_in_is_not_merged_again(code):
+    code.branch("squashed", {"kept": "1"}, {"dropped": "1"})
+    code.branch("rebased", {"first": "1"}, {"second": "1"})
+    code.branch("half", {"same": "1"}, {"more": "1"})
+    code.commit({"same": "1"})
+    code.git("cherry-pick", "main..rebased")
+    code.git("rm", "-q", "second")
+    code.git("commit", "-qm", "Drop one")
+    clone = code.colleague({"kept": "1", "dropped": "1"})
+    code.git("-C", clone, "rm", "-q", "dropped")
+    code.git("-C", clone, "commit", "-qm", "Drop one")
+    code.git("-C", clone, "push", "-q")
+    code.unchecked()
+
+    report = code.publish()
+
+    assert code.added() == {"kept", "first", "same", "more"}
+    skipped = {note.partition(":")[0] for note in report["notes"]}
+    assert skipped == {"Skipped squashed", "Skipped rebased"}
+
+
 def test_a_secret_in_the_main_line_stops_everything_until_it_is_marked(code, user):
-    code.commit({"key": TOKEN})
-    code.commit({"key": "gone"})
-    report = code.publish(code=1)
-    assert code.added() == set()
-    user.settings(not_secrets=re.findall(r"\((s\w{8})\)", report["error"]))
-    code.publish()
-    assert code.added() == {"key"}
-
-
-def test_a_secret_that_a_merge_commit_adds_is_found(code):
     code.branch("side", {"side": "1"})
     code.git("merge", "-q", "--no-ff", "--no-commit", "side")
     code.commit({"key": TOKEN})
-    assert "key:1: this looks like a GitHub token" in code.refusal()
+    code.commit({"key": "gone"})
+    code.unchecked()
+    error = code.publish(code=1)["error"]
+    assert "key:1: this looks like a GitHub token" in error
+    assert code.added() == set()
+    user.settings(not_secrets=re.findall(r"\((s\w{8})\)", error))
+    code.publish()
+    assert code.added() == {"side", "key"}
 
 
 def test_a_secret_that_the_remote_has_holds_nothing_back(code):
-    code.commit({"key": TOKEN, ".env": "A=1"})
+    code.commit({"key": TOKEN, ".env": "A=1", "sample": private_key("AAAA")})
     code.git("push", "-q", "origin", "main")
-    code.write({"key": f"{TOKEN}\nmore", ".env": "A=2"})
-    assert code.publish()["left_out"] == []
+    code.write({"key": f"{TOKEN}\nmore", ".env": "A=2", "sample": private_key("AAAA") + "more"})
+    code.write({"real": private_key("BBBB"), "both": private_key("AAAA") + private_key("BBBB")})
+    code.unchecked()
+    assert code.left_out(code.publish()).keys() == {"code/real", "code/both"}
     assert code.there("show", "main:.env") == "A=2"
 
 
@@ -69,27 +95,27 @@ def test_nothing_is_pushed_if_the_main_line_fails_or_conflicts(code):
 
 
 @needs_sandbox
-def test_checks_run_in_the_sandbox_after_the_setup_on_the_pushed_tree(code):
-    checks = ["test -e built", "test -e new", "test ! -e debug.log", f"test ! -e {code.path}"]
-    code.describe(setup=["touch built"], checks=checks)
-    code.write({"new": "1", "debug.log": "1"})
-    code.publish()
-    assert code.added() == {"new"}
+def test_checks_run_in_the_sandbox_after_the_setup_on_all_of_a_sparse_partial_clone(code, user):
+    code.commit({"far/away": "1"})
+    code.git("push", "-q", "origin", "main")
+    code.there("config", "uploadpack.allowFilter", "true")
+    clone = user.home / "sparse"
+    code.git("clone", "-q", "--sparse", "--filter=blob:none", code.remote.as_uri(), clone)
+    check = f"ls built new far/away && test ! -e debug.log && test ! -e {clone}"
+    code.describe(path="~/sparse", setup=["touch built"], checks=[check])
+    code.write({"new": "1", "debug.log": "1"}, clone)
+    code.publish("Calc")
+    assert code.added() == {"far/away", "new"}
+    assert not (clone / "far").exists()
 
 
-def test_a_remote_that_moves_is_taken_in_and_checked_again(code):
+def test_a_remote_that_moves_is_checked_again_and_there_is_exactly_one_second_pass(code):
     clone = code.colleague({"theirs": "1"})
-    code.hook("pre-push", f"git -C {clone} push -q; true")
-    code.write({"mine": "1"})
-    assert code.publish()["check_runs"] == 2
-    assert code.added() == {"mine", "theirs"}
-
-
-def test_there_is_exactly_one_second_pass(code):
-    code.hook("pre-push", "if test -e second; then touch third; else touch second; fi")
+    arrive = "if git cat-file -e HEAD:second; then touch third; else touch second; fi"
+    code.hook("pre-push", f"git -C {clone} push -q; {arrive}")
     code.write({"first": "1"})
-    code.publish()
-    assert code.added() == {"first", "second"}
+    assert code.publish()["check_runs"] == 3
+    assert code.added() == {"first", "theirs", "second"}
     assert code.git("status", "-s") == "?? third"
 
 
@@ -104,6 +130,7 @@ def test_a_late_change_that_fails_is_reported_and_kept(code):
 def test_one_publish_at_a_time_and_a_killed_one_is_carried_on(code, user):
     code.branch("side", {"side": "1"})
     code.write({"new": "1"})
+    code.unchecked()
     code.hook("pre-push", "touch waiting.log; until test -e go.log; do sleep 0.05; done; false")
     with subprocess.Popen([COMMAND, "publish"], cwd=user.vault, env=user.env) as first:
         try:
@@ -128,32 +155,31 @@ def test_a_shallow_detached_clone_with_no_project_note(code, user):
     assert code.added() == {"second", "broken"}
 
 
-def test_a_sparse_partial_clone_is_checked_whole(code, user):
-    code.commit({"far/away": "1"})
-    code.git("push", "-q", "origin", "main")
-    code.there("config", "uploadpack.allowFilter", "true")
-    clone = user.home / "sparse"
-    code.git("clone", "-q", "--sparse", "--filter=blob:none", code.remote.as_uri(), clone)
-    code.describe(path="~/sparse", checks=["test -e far/away"])
-    code.write({"new": "1"}, clone)
-    code.publish("Calc")
-    assert code.added() == {"far/away", "new"}
-    assert not (clone / "far").exists()
-
-
-def test_the_projects_branch_is_made_on_the_remote(code, user):
+def test_the_projects_branch_is_made_on_the_remote_that_git_would_push_to(code, user):
+    code.git("clone", "-q", "--bare", code.remote, fork := user.home / "fork.git")
+    code.git("remote", "add", "fork", fork)
     code.branch("next", {"next": "1"})
+    code.git("config", "remote.pushDefault", "fork")
     code.describe(branch="next")
     user.run("publish", "Calc")
-    assert code.there("rev-parse", "next") == code.git("rev-parse", "next")
-    assert code.added() == set()
+    assert code.git("-C", fork, "rev-parse", "next") == code.git("rev-parse", "next")
+    assert (code.added(), code.there("branch")) == (set(), "* main")
+    code.git("config", "branch.main.pushRemote", "origin")
+    code.unchecked()
+    assert code.publish()["remote"] == "origin"
+    assert code.added() == {"next"}
+    assert code.git("-C", fork, "rev-parse", "main") == code.there("rev-parse", "main^")
 
 
 def test_refusals_name_the_cause(code, user):
     code.write({"new": "1"})
+    code.unchecked()
     assert "hivevault sync" in code.refusal(user.vault)
     code.git("init", "-q", user.home / "empty")
     assert "no commits" in code.refusal(user.home / "empty")
+    code.git("config", "remote.pushDefault", "typo")
+    assert "remote.pushdefault is not the name of a remote" in code.refusal()
+    code.git("config", "--unset", "remote.pushDefault")
     code.git("remote", "set-url", "origin", user.home / "gone.git")
     assert "cannot be reached" in code.refusal()
     code.git("remote", "remove", "origin")

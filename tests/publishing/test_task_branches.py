@@ -14,6 +14,7 @@ def test_accepted_work_is_published_exactly_and_its_proposal_closed(code, user):
     code.git("switch", "-q", branch)
     code.commit({"added-later": "1"})
     code.git("switch", "-q", "main")
+    code.unchecked()
 
     report = code.publish()
 
@@ -43,6 +44,7 @@ def test_work_that_was_not_accepted_gets_out_by_no_way(code, user):
     code.git("-C", loose, "switch", "-q", "--detach", "renamed")
     code.write({"edit": "1"}, loose)
     code.write({"good": "1"})
+    code.unchecked()
 
     left_out = code.left_out(code.publish())
 
@@ -58,10 +60,10 @@ def test_work_that_was_not_accepted_gets_out_by_no_way(code, user):
 def test_a_rejected_merge_and_an_altered_receipt_withhold_the_work(code, user):
     code.attempt("touch rejected")
     user.tick("merge", "Reject")
-    assert "You rejected" in code.left_out(code.publish())[branch_of(code)]
+    assert "You rejected" in code.left_out(code.publish(code=1))[branch_of(code)]
     code.attempt("touch altered", title="Second")
     user.edit(user.receipts("Second")[-1], "machine: desk", "machine: other")
-    why = code.left_out(code.publish())
+    why = code.left_out(code.publish(code=1))
     assert "You rejected" in why[branch_of(code)]
     assert "does not verify" in why[branch_of(code, "second")]
     assert code.added() == set()
@@ -73,9 +75,10 @@ def test_overridden_work_needs_its_merge_approved_and_is_named(code, user):
     user.run("run")
     user.tick("override")
     user.run("run")
-    assert "overridden" in code.publish()["left_out"][0]["why"]
+    assert "overridden" in code.publish(code=1)["left_out"][0]["why"]
     user.tick("merge")
     user.run("run")
+    code.unchecked()
     assert "overridden" in code.publish()["notes"][0]
     assert code.added() == {"overridden"}
 
@@ -85,5 +88,6 @@ def test_a_failed_attempt_goes_out_only_beneath_the_accepted_one(code):
     code.attempt(command, checks=["test -e second"], max_attempts=2)
     code.git("branch", "early", f"{branch_of(code)}^")
     code.git("branch", "-m", branch_of(code), "late")
+    code.unchecked()
     assert [branch["name"] for branch in code.publish()["published"]] == ["late"]
     assert code.added() == {"first", "second"}

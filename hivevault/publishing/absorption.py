@@ -3,7 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 
-from hivevault.publishing.history import files_in
+from hivevault.publishing.history import files_in, paths_between
 from hivevault.sync.git import Git, GitError
 
 
@@ -24,8 +24,7 @@ class Absorption:
             base = self._git.run("merge-base", tip, *main_line)
         except GitError:
             return None
-        listing = self._git.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", base, tip)
-        changed = set(listing.split("\0")[:-1])
+        changed = paths_between(self._git, base, tip)
         for file in files_in(self._git, [c for c in since if c not in self._paths]):
             self._paths[file.commit].add(file.path)
         # A merge is slow, so none is tried before the main line has touched each of the files.

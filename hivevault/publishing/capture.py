@@ -5,12 +5,13 @@ that each leave an ordinary state, and that each fail if somebody else has got t
 """
 
 import shutil
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from hivevault import wording
 from hivevault.errors import Refusal
 from hivevault.publishing.changes import Change
+from hivevault.publishing.history import paths_between
 from hivevault.sync.git import GitError, listed
 from hivevault.sync.worktrees import HEADS, Worktree
 
@@ -36,7 +37,7 @@ class Capture:
         shutil.copy2(self._git.git_dir / "index", index)
         self.draft = self._git.with_variables(GIT_INDEX_FILE=str(index))
 
-    def commit(self, changes: Sequence[Change], withheld: Container[str]) -> str:
+    def commit(self, changes: Sequence[Change], withheld: Collection[str]) -> str:
         """Gives the new tip. What is withheld stays as it is, staged or not."""
         draft, taken = self.draft, [c for c in changes if c.path not in withheld]
         unstaged = [
@@ -52,6 +53,8 @@ class Capture:
         self._update(edited, "--add", "--remove", "--replace", "--stdin")
         self._hook("pre-commit")
         tree = draft.run(*_WHOLE, "write-tree")
+        if withheld:
+            self._refuse_if_swept_in(tree, withheld)
         if parent == self.head and tree == draft.run("rev-parse", f"{parent}^{{tree}}"):
             return parent
         names = wording.listed([change.path for change in taken], most=3)
@@ -89,6 +92,15 @@ class Capture:
             )
         except GitError as error:
             raise Refusal(f"Your {name} hook refused its changes. {error}") from None
+
+    def _refuse_if_swept_in(self, tree: str, withheld: Collection[str]) -> None:
+        """By a hook that stages everything, or a file that takes a folder's place."""
+        paths = {path.removesuffix("/") for path in withheld}
+        if swept := sorted(paths & paths_between(self._git, self.head, tree)):
+            raise Refusal(
+                f"A commit of its changes would take {wording.listed(swept)} along. "
+                "Settle what is left out first."
+            )
 
     def _refuse_if_overtaken(self) -> None:
         self._git.refuse_if_unfinished()

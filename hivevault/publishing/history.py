@@ -73,5 +73,10 @@ def files_in(git: Git, commits: list[str]) -> Iterator[File]:
             commit = field
 
 
+def paths_between(git: Git, old: str, new: str) -> set[str]:
+    listing = git.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+    return set(listing.split("\0")[:-1])
+
+
 def _lines(names: list[str]) -> bytes:
     return "".join(f"{name}\n" for name in names).encode()

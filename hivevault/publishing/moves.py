@@ -24,8 +24,8 @@ def destinations(
     for batch in objects.in_batches(git, list(set(deleted.values()))):
         for oid, old in zip(batch, objects.read(git, batch), strict=True):
             had = _words(old)
-            for path, new, has in versions:
-                if old == new or (had and 2 * len(had & has) >= len(had)):
+            for path, data, has in versions:
+                if old == data or (had and 2 * len(had & has) >= len(had)):
                     moved[oid] = path
     return found | {old: moved[oid] for old, oid in deleted.items() if oid in moved}
 

@@ -28,6 +28,10 @@ class _Remotes:
                 return named
         return None
 
+    def address(self, remote: str) -> str:
+        """Where a push goes. What that place lacks is what must be searched and checked."""
+        return self._settings.get(f"remote.{remote}.pushurl", remote)
+
     def usual(self, branch: str | None, current: str) -> str:
         """The upstream of the project's branch, else `origin`, else the only remote."""
         if not self._names:
@@ -49,7 +53,7 @@ class Upstream:
         self._git = git
         self._is_dry = is_dry
         current = git.run("branch", "--show-current")
-        remotes = _Remotes(git)
+        self._remotes = remotes = _Remotes(git)
         self.remote = remotes.to_push_to(branch) or remotes.usual(branch, current)
         default, tips = self._listing()
         self.branch = branch or default or current
@@ -97,8 +101,9 @@ class Upstream:
 
     def _listing(self) -> tuple[str, dict[str, str]]:
         """The default branch, and the tip of each ref."""
+        address = self._remotes.address(self.remote)
         listing = self._ask(
-            _ANSWER_SECONDS, "ls-remote", "--symref", "--", self.remote, "HEAD", f"{HEADS}*"
+            _ANSWER_SECONDS, "ls-remote", "--symref", "--", address, "HEAD", f"{HEADS}*"
         )
         default = re.search(rf"(?m)^ref: {HEADS}(.+)\tHEAD$", listing)
         tips = {ref: tip for tip, ref in re.findall(r"(?m)^(\w+)\t(.+)$", listing)}
@@ -111,7 +116,8 @@ class Upstream:
             "merge-base", "--is-ancestor", tip, f"refs/remotes/{self}"
         ):
             untracked = ["--refmap="] if self._is_dry else []
-            self._ask(_TRANSFER_SECONDS, *_FETCH, *untracked, "--", self.remote, ref)
+            address = self._remotes.address(self.remote)
+            self._ask(_TRANSFER_SECONDS, *_FETCH, *untracked, "--", address, ref)
         return tip
 
     def _ask(self, seconds: float, *arguments: str) -> str:

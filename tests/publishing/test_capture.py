@@ -136,7 +136,10 @@ def test_the_persons_hooks_have_their_say(code):
     assert "Reviewed: yes" in code.there("log", "-1", "main")
     assert "pre-commit hook" in code.left_out(report)["linked"]
     assert code.git("-C", linked, "status", "-s") == "?? forbidden"
+    code.hook("pre-commit", "git add -A")
+    code.write({".env": "PASSWORD=1"}, linked)
     assert "Everything there was to publish was left out" in code.refusal()
+    assert code.git("-C", linked, "status", "-s") == "?? .env\n?? forbidden"
 
 
 def test_what_is_staged_or_committed_during_the_capture_survives(code):

@@ -74,7 +74,7 @@ def test_a_secret_in_the_main_line_stops_everything_until_it_is_marked(code, use
     assert code.added() == {"side", "key"}
 
 
-def test_a_secret_that_the_remote_has_holds_nothing_back(code):
+def test_a_secret_that_the_remote_has_holds_nothing_back(code, user):
     code.commit({"key": TOKEN, ".env": "A=1", "sample": private_key("AAAA")})
     code.git("push", "-q", "origin", "main")
     code.write({"key": f"{TOKEN}\nmore", ".env": "A=2", "sample": private_key("AAAA") + "more"})
@@ -82,6 +82,9 @@ def test_a_secret_that_the_remote_has_holds_nothing_back(code):
     code.unchecked()
     assert code.left_out(code.publish()).keys() == {"code/real", "code/both"}
     assert code.there("show", "main:.env") == "A=2"
+    code.git("init", "-q", "--bare", public := user.home / "public.git")
+    code.git("config", "remote.origin.pushurl", public)
+    assert "must be rewritten" in code.refusal()
 
 
 def test_nothing_is_pushed_if_the_main_line_fails_or_conflicts(code):

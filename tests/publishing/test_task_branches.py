@@ -7,29 +7,38 @@ def branch_of(code, title="report"):
     return code.git("branch", "--list", "--format=%(refname:short)", f"hivevault/{title}-*")
 
 
-def test_accepted_work_is_published_exactly_and_its_proposal_closed(code, user):
+def test_accepted_work_is_published_exactly_unless_rejected_or_its_receipt_altered(code, user):
+    code.attempt("touch rejected", title="Third")
+    user.tick("merge", "Reject")
+    assert "You rejected" in code.left_out(code.publish(code=1))[branch_of(code, "third")]
     code.attempt("touch accepted")
     code.attempt("touch second", title="Second")
-    proposals, branch = user.proposals(), branch_of(code)
+    proposals, receipt = user.proposals(), user.receipts("Second")[-1]
+    branch, second, third = (branch_of(code, title) for title in ("report", "second", "third"))
+    user.edit(receipt, "machine: desk", "machine: other")
     code.git("switch", "-q", branch)
     code.commit({"added-later": "1"})
     code.git("switch", "-q", "main")
     code.unchecked()
 
-    report = code.publish()
+    why = code.left_out(code.publish())
 
-    assert code.added() == {"accepted", "second"}
-    assert code.left_out(report).keys() == {branch}
+    assert code.added() == {"accepted"}
+    assert why.keys() == {branch, second, third}
+    assert "does not verify" in why[second]
+    assert "You rejected" in why[third]
+    user.edit(receipt, "machine: other", "machine: desk")
+    code.git("branch", "mine", branch)
+    code.publish()
+    assert code.added() == {"accepted", "second", "added-later"}
     assert [properties_of(file)["status"] for file in proposals] == ["applied"] * 2
     assert (branch_of(code), branch_of(code, "second")) == (branch, "")
     user.run("run")
     assert (user.proposals(), user.status()) == ([], "done")
-    code.git("branch", "mine", branch)
-    code.publish()
-    assert "added-later" in code.added()
 
 
 def test_work_that_was_not_accepted_gets_out_by_no_way(code, user):
+    code.unchecked()
     code.attempt("touch failed", checks=["false"])
     branch = branch_of(code)
     code.branch("on-top", {"mine": "1"}, start=branch)
@@ -44,7 +53,6 @@ def test_work_that_was_not_accepted_gets_out_by_no_way(code, user):
     code.git("-C", loose, "switch", "-q", "--detach", "renamed")
     code.write({"edit": "1"}, loose)
     code.write({"good": "1"})
-    code.unchecked()
 
     left_out = code.left_out(code.publish())
 
@@ -57,19 +65,8 @@ def test_work_that_was_not_accepted_gets_out_by_no_way(code, user):
     assert code.added() == {"good"}
 
 
-def test_a_rejected_merge_and_an_altered_receipt_withhold_the_work(code, user):
-    code.attempt("touch rejected")
-    user.tick("merge", "Reject")
-    assert "You rejected" in code.left_out(code.publish(code=1))[branch_of(code)]
-    code.attempt("touch altered", title="Second")
-    user.edit(user.receipts("Second")[-1], "machine: desk", "machine: other")
-    why = code.left_out(code.publish(code=1))
-    assert "You rejected" in why[branch_of(code)]
-    assert "does not verify" in why[branch_of(code, "second")]
-    assert code.added() == set()
-
-
 def test_overridden_work_needs_its_merge_approved_and_is_named(code, user):
+    code.unchecked()
     code.attempt("touch overridden", checks=["false"])
     user.set_status("done")
     user.run("run")
@@ -78,16 +75,15 @@ def test_overridden_work_needs_its_merge_approved_and_is_named(code, user):
     assert "overridden" in code.publish(code=1)["left_out"][0]["why"]
     user.tick("merge")
     user.run("run")
-    code.unchecked()
     assert "overridden" in code.publish()["notes"][0]
     assert code.added() == {"overridden"}
 
 
 def test_a_failed_attempt_goes_out_only_beneath_the_accepted_one(code):
     command = "if test -e first; then touch second; else touch first; fi"
+    code.unchecked()
     code.attempt(command, checks=["test -e second"], max_attempts=2)
     code.git("branch", "early", f"{branch_of(code)}^")
     code.git("branch", "-m", branch_of(code), "late")
-    code.unchecked()
     assert [branch["name"] for branch in code.publish()["published"]] == ["late"]
     assert code.added() == {"first", "second"}

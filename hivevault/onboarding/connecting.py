@@ -56,7 +56,7 @@ def _vault_of(entry: Entry) -> str | None:
 def _serves(registry: Registry, found: Entry | None, wanted: Entry) -> bool:
     if not found or (found.argv, found.variables) != (wanted.argv, wanted.variables):
         return False
-    return bool(registry.longer_wait) or found.call_seconds >= CALL_SECONDS
+    return not registry.can_set_timeout or found.call_seconds >= CALL_SECONDS
 
 
 def _refuse_placeholders(registry: Registry, entry: Entry) -> None:

@@ -32,8 +32,9 @@ class Registry(ABC):
     program: str
     placeholder: str | None = None
     """The pattern of what it would replace in a command, such as a variable's name."""
+    can_set_timeout = True
     longer_wait: str | None = None
-    """How a person raises the timeout of a call, where its command cannot."""
+    """How a person raises the timeout of a call, where that is left to them."""
 
     @abstractmethod
     def get(self, name: str) -> Entry | None: ...
@@ -102,6 +103,7 @@ class _ClaudeCode(Registry):
 
 class _Codex(Registry):
     title, program = "Codex", "codex"
+    can_set_timeout = False
     longer_wait = f"put `tool_timeout_sec = {CALL_SECONDS}` under [mcp_servers.NAME] in config.toml"
 
     def get(self, name: str) -> Entry | None:
@@ -116,15 +118,14 @@ class _Codex(Registry):
 
 class _Opencode(Registry):
     title, program, placeholder = "opencode", "opencode", r"\{(env|file):"
-    longer_wait = f'put `"timeout": {CALL_SECONDS * 1000}` in the entry NAME in opencode.json'
+    # It needs none: each of the server's reports of progress starts its timeout anew.
+    can_set_timeout = False
 
     def get(self, name: str) -> Entry | None:
         settings = self._ask("debug", "config", "--pure")
         if not (server := pick(settings, dict, "mcp", name)):
             return None
-        longest = amount(server, "timeout") or amount(settings, "experimental", "mcp_timeout")
-        argv, variables = pick(server, list, "command"), pick(server, dict, "environment")
-        return Entry(argv, variables, longest / 1000)
+        return Entry(pick(server, list, "command"), pick(server, dict, "environment"), 0)
 
     def put(self, name: str, entry: Entry) -> None:
         # With a name and a command, it asks no questions.

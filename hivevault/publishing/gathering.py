@@ -12,7 +12,7 @@ from hivevault.publishing.changes import changes_in, objections
 from hivevault.publishing.history import History
 from hivevault.publishing.report import Branch, Captured, LeftOut
 from hivevault.publishing.screening import Screen
-from hivevault.publishing.source import Source, shared_dir_of
+from hivevault.publishing.source import Source
 from hivevault.publishing.task_work import TASK_PREFIX, TaskWork
 from hivevault.records.hive import Hive
 from hivevault.sync import worktrees
@@ -88,7 +88,7 @@ class Gathering:
     def _is_free(self, worktree: Worktree) -> bool:
         """If not, its branch stays out too, since somebody is still at work on it."""
         root = worktree.git.root
-        if not worktree.is_there or shared_dir_of(root) != self.source.shared_dir:
+        if not (worktree.is_there and self.source.has(root)):
             self.notes[str(root)] = f"The worktree {root} is gone. See `git worktree prune`."
             return False
         try:
@@ -144,6 +144,8 @@ def _is_on_a_ref(git: Git, commit: str) -> bool:
 
 def _refuse_a_hook_of_an_agent(git: Git, tasks: TaskWork) -> None:
     """The push's hook may be, or may run, a file of the checkout."""
+    if not tasks.works:
+        return
     hook = git.root / git.run("rev-parse", "--git-path", "hooks/pre-push", with_hooks=True)
     if hook.exists() and (
         objection := tasks.objection_to(git.run("rev-parse", "--revs-only", "HEAD"))

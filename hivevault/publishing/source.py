@@ -23,6 +23,9 @@ class Source(NamedTuple):
     """The git directory that all its worktrees share."""
     project: Project | None
 
+    def has(self, checkout: Path) -> bool:
+        return checkout == self.root or shared_dir_of(checkout) == self.shared_dir
+
 
 def find(hive: Hive, named: str | None) -> Source:
     version = re.findall(r"\d+", Git(hive.root).run("version"))[:2]
@@ -63,11 +66,11 @@ def _of_this_folder(hive: Hive, projects: list[Project], own: Path | None) -> So
 
 
 def _of_folder(hive: Hive, projects: list[Project], folder: Path) -> Source:
-    root, shared_dir = _places(folder)
+    source = Source(*_places(folder), None)
     matching = [
         project
         for project in projects
-        if (checkout := project.checkout_on(hive)) and shared_dir_of(checkout) == shared_dir
+        if (checkout := project.checkout_on(hive)) and source.has(checkout)
     ]
     if len(matching) > 1:
         names = wording.listed(sorted(project.title for project in matching), "or")
@@ -75,7 +78,7 @@ def _of_folder(hive: Hive, projects: list[Project], folder: Path) -> Source:
     # A note that cannot be read may be this repository's, and hold its checks.
     for project in matching or [p for p in projects if not p.place_on(hive)]:
         _refuse_if_broken(project)
-    return Source(root, shared_dir, matching[0] if matching else None)
+    return source._replace(project=matching[0]) if matching else source
 
 
 def _of_project(hive: Hive, project: Project) -> Source:

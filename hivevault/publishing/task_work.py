@@ -62,6 +62,8 @@ class TaskWork:
 
     def objection_to(self, tip: str) -> str | None:
         """An earlier attempt's commits are covered only where the accepted one comes with them."""
+        if not self.works:
+            return None
         outgoing = self._history.outgoing(tip)
         cleared = [commit for commit, work in self.works.items() if not work.objection]
         covered = {own for commit in cleared if commit in outgoing for own in self._own[commit]}

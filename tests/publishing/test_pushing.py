@@ -87,13 +87,16 @@ def test_a_secret_that_the_remote_has_holds_nothing_back(code, user):
     assert "must be rewritten" in code.refusal()
 
 
-def test_nothing_is_pushed_if_the_main_line_fails_or_conflicts(code):
+def test_a_late_change_that_fails_is_kept_and_a_failing_main_line_stops_everything(code):
+    code.hook("pre-push", "touch broken; echo mine > a.txt")
+    code.write({"first": "1"})
+    assert "itself fails" in code.left_out(code.publish())["What arrived meanwhile"]
+    assert (code.path / "broken").exists()
     code.branch("good", {"good": "1"})
-    code.write({"broken": "1", "a.txt": "mine\n"})
     assert "Nothing was pushed. main itself fails." in code.refusal()
     code.git("-C", code.colleague({"a.txt": "theirs\n"}), "push", "-q")
     assert "conflict in a.txt" in code.refusal()
-    assert code.added() == set()
+    assert code.added() == {"first"}
     assert (code.path / "a.txt").read_text() == "mine\n"
 
 
@@ -120,14 +123,6 @@ def test_a_remote_that_moves_is_checked_again_and_there_is_exactly_one_second_pa
     assert code.publish()["check_runs"] == 3
     assert code.added() == {"first", "theirs", "second"}
     assert code.git("status", "-s") == "?? third"
-
-
-def test_a_late_change_that_fails_is_reported_and_kept(code):
-    code.hook("pre-push", "touch broken")
-    code.write({"first": "1"})
-    assert "itself fails" in code.left_out(code.publish())["What arrived meanwhile"]
-    assert code.added() == {"first"}
-    assert (code.path / "broken").exists()
 
 
 def test_one_publish_at_a_time_and_a_killed_one_is_carried_on(code, user):

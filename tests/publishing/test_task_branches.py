@@ -37,7 +37,7 @@ def test_accepted_work_is_published_exactly_unless_rejected_or_its_receipt_alter
     assert (user.proposals(), user.status()) == ([], "done")
 
 
-def test_work_that_was_not_accepted_gets_out_by_no_way(code, user):
+def test_work_that_was_not_accepted_gets_out_only_once_overridden_and_approved(code, user):
     code.unchecked()
     code.attempt("touch failed", checks=["false"])
     branch = branch_of(code)
@@ -64,19 +64,19 @@ def test_work_that_was_not_accepted_gets_out_by_no_way(code, user):
     assert "not accepted" in code.refusal()
     assert code.added() == {"good"}
 
-
-def test_overridden_work_needs_its_merge_approved_and_is_named(code, user):
-    code.unchecked()
-    code.attempt("touch overridden", checks=["false"])
+    code.git("reset", "-q", "--hard", "origin/main")
+    code.git("worktree", "remove", "--force", loose)
+    code.git("branch", "-D", "on-top", "picked", "hivevault/unknown", "copy")
+    code.git("branch", "-m", "renamed", branch)
     user.set_status("done")
     user.run("run")
     user.tick("override")
     user.run("run")
-    assert "overridden" in code.publish(code=1)["left_out"][0]["why"]
+    assert "overridden" in code.left_out(code.publish(code=1))[branch]
     user.tick("merge")
     user.run("run")
     assert "overridden" in code.publish()["notes"][0]
-    assert code.added() == {"overridden"}
+    assert code.added() == {"good", "failed"}
 
 
 def test_a_failed_attempt_goes_out_only_beneath_the_accepted_one(code):

@@ -9,6 +9,8 @@ from typing import NamedTuple
 _SHAPES = {
     "a private key": [
         rb"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----[\s\S]{0,200}?[\w+/]{40}"
+        # To its end, since keys of one type open alike.
+        rb"(?:[\s\S]{0,16000}?(?:-----END|\Z))?"
     ],
     "an Anthropic key": [rb"sk-ant-[\w-]{32,}"],
     "an API key": [rb"sk-(?:proj|svcacct|admin|or-v1)-[\w-]{32,}", rb"sk-[A-Za-z0-9]{32,}"],

@@ -33,7 +33,7 @@ class Screen:
 
     def objection_to_file(self, history: History, path: str, data: bytes) -> str | None:
         hits = [*self.scanner.hits(path, data), *self.scanner.hits(path, os.fsencode(path))]
-        if hit := next((hit for hit in hits if not _is_out_already(history, hit, data)), None):
+        if hit := next((hit for hit in hits if not _is_out_already(history, hit)), None):
             return _advised(hit)
         hit = Hit(path, 1, Find("a file of secrets", f"file {path}".encode(errors="replace")))
         if not data.strip() or not _KEEPS_SECRETS.search(path) or _IS_A_PATTERN.search(path):
@@ -88,14 +88,9 @@ def _contents(history: History, oids: list[str]) -> Iterator[tuple[str, bytes | 
         yield from zip(batch, objects.read(history.git, batch), strict=True)
 
 
-def _is_out_already(history: History, hit: Hit, data: bytes) -> bool:
+def _is_out_already(history: History, hit: Hit) -> bool:
     """To hold back each later edit of a file whose secret the remote has would be no use."""
-    secret = hit.find.value
-    if secret.startswith(b"-----"):
-        # Only the opening of a private key is found, and keys of one type share that.
-        keys = re.findall(re.escape(secret) + rb"[\s\S]*?(?:-----END|\Z)", data)
-        secret = b"\n".join(keys)
     with suppress(GitError):
         search = ("grep", "-q", "-F", "--all-match", "-f", "-", history.sent, "--")
-        return bool(history.sent and secret) and not history.git.run(*search, feed=secret)
+        return bool(history.sent) and not history.git.run(*search, feed=hit.find.value)
     return False

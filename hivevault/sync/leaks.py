@@ -70,7 +70,7 @@ class Scanner:
         """For untrusted text that is about to enter the vault."""
         data = self._redactor.data(text.encode(errors="replace"))
         for find in list(credentials.by_shape(data)):
-            # Only the opening of a private key is found, and the rest of it follows.
+            # A private key may be longer than what was found of it.
             rest = rb"[\s\S]*" if find.value.startswith(b"-----") else b""
             data = re.sub(re.escape(find.value) + rest, b"[redacted]", data)
         return data.decode(errors="replace")

@@ -7,28 +7,38 @@ def branch_of(code, title="report"):
     return code.git("branch", "--list", "--format=%(refname:short)", f"hivevault/{title}-*")
 
 
-def test_accepted_work_is_published_exactly_and_its_proposal_closed(code, user):
+def test_accepted_work_is_published_exactly_unless_rejected_or_its_receipt_altered(code, user):
+    code.attempt("touch rejected", title="Third")
+    user.tick("merge", "Reject")
+    assert "You rejected" in code.left_out(code.publish(code=1))[branch_of(code, "third")]
     code.attempt("touch accepted")
     code.attempt("touch second", title="Second")
-    proposals, branch = user.proposals(), branch_of(code)
+    proposals, receipt = user.proposals(), user.receipts("Second")[-1]
+    branch, second, third = (branch_of(code, title) for title in ("report", "second", "third"))
+    user.edit(receipt, "machine: desk", "machine: other")
     code.git("switch", "-q", branch)
     code.commit({"added-later": "1"})
     code.git("switch", "-q", "main")
+    code.unchecked()
 
-    report = code.publish()
+    why = code.left_out(code.publish())
 
-    assert code.added() == {"accepted", "second"}
-    assert code.left_out(report).keys() == {branch}
+    assert code.added() == {"accepted"}
+    assert why.keys() == {branch, second, third}
+    assert "does not verify" in why[second]
+    assert "You rejected" in why[third]
+    user.edit(receipt, "machine: other", "machine: desk")
+    code.git("branch", "mine", branch)
+    code.publish()
+    assert code.added() == {"accepted", "second", "added-later"}
     assert [properties_of(file)["status"] for file in proposals] == ["applied"] * 2
     assert (branch_of(code), branch_of(code, "second")) == (branch, "")
     user.run("run")
     assert (user.proposals(), user.status()) == ([], "done")
-    code.git("branch", "mine", branch)
-    code.publish()
-    assert "added-later" in code.added()
 
 
-def test_work_that_was_not_accepted_gets_out_by_no_way(code, user):
+def test_work_that_was_not_accepted_gets_out_only_once_overridden_and_approved(code, user):
+    code.unchecked()
     code.attempt("touch failed", checks=["false"])
     branch = branch_of(code)
     code.branch("on-top", {"mine": "1"}, start=branch)
@@ -54,34 +64,24 @@ def test_work_that_was_not_accepted_gets_out_by_no_way(code, user):
     assert "not accepted" in code.refusal()
     assert code.added() == {"good"}
 
-
-def test_a_rejected_merge_and_an_altered_receipt_withhold_the_work(code, user):
-    code.attempt("touch rejected")
-    user.tick("merge", "Reject")
-    assert "You rejected" in code.left_out(code.publish())[branch_of(code)]
-    code.attempt("touch altered", title="Second")
-    user.edit(user.receipts("Second")[-1], "machine: desk", "machine: other")
-    why = code.left_out(code.publish())
-    assert "You rejected" in why[branch_of(code)]
-    assert "does not verify" in why[branch_of(code, "second")]
-    assert code.added() == set()
-
-
-def test_overridden_work_needs_its_merge_approved_and_is_named(code, user):
-    code.attempt("touch overridden", checks=["false"])
+    code.git("reset", "-q", "--hard", "origin/main")
+    code.git("worktree", "remove", "--force", loose)
+    code.git("branch", "-D", "on-top", "picked", "hivevault/unknown", "copy")
+    code.git("branch", "-m", "renamed", branch)
     user.set_status("done")
     user.run("run")
     user.tick("override")
     user.run("run")
-    assert "overridden" in code.publish()["left_out"][0]["why"]
+    assert "overridden" in code.left_out(code.publish(code=1))[branch]
     user.tick("merge")
     user.run("run")
     assert "overridden" in code.publish()["notes"][0]
-    assert code.added() == {"overridden"}
+    assert code.added() == {"good", "failed"}
 
 
 def test_a_failed_attempt_goes_out_only_beneath_the_accepted_one(code):
     command = "if test -e first; then touch second; else touch first; fi"
+    code.unchecked()
     code.attempt(command, checks=["test -e second"], max_attempts=2)
     code.git("branch", "early", f"{branch_of(code)}^")
     code.git("branch", "-m", branch_of(code), "late")

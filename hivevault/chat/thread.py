@@ -14,7 +14,7 @@ Rating = Literal["up", "down"]
 THUMBS: dict[Rating, str] = {"up": "👍", "down": "👎"}
 # By lines and not by Markdown's rules, under which an open fence in a message would hide it.
 _ANSWER = re.compile(
-    r"(?m)^> \[![a-z]+\][-+]? (?:Queen Bee$|[^\n\[]*"
+    r"(?m)^> \[![a-z]+\][-+]? (?P<title>Queen Bee$|[^\n\[]* · copied$|[^\n\[]*"
     r"\[\[[^\n\]|]*?\b(?P<run>r-[0-9a-z]{10})(?:\|[^\n\]]*)?\]\].*)\n?"
     r"(?P<text>(?:>.*\n?)*)"
     r"(?P<boxes>(?:\s*^[-*+] \[.\] [👍👎].*\n?){0,2})"
@@ -26,7 +26,7 @@ class Exchange:
     message: str
     answer: str
     run_id: str
-    """Empty where hivevault itself answered."""
+    """Empty where hivevault itself answered, and in a copy."""
     ticked: frozenset[Rating]
     boxes: tuple[int, int]
     """Where they are in the body."""
@@ -56,6 +56,19 @@ class Thread:
     @property
     def message(self) -> str:
         return self.body[self.open_at :].strip()
+
+    @property
+    def history(self) -> str:
+        """For a copy: up to the last answer, without the runs and the boxes that rate them."""
+
+        def unbound(found: re.Match[str]) -> str:
+            if not found["run"]:
+                return found[0]
+            opening = found.string[found.start() : found.start("title")]
+            who = found["title"].partition("[[")[0].rstrip(" ·")
+            return f"{opening}{who} · copied\n{found['text']}"
+
+        return _ANSWER.sub(unbound, self.body[: self.open_at])
 
     @property
     def open_fence(self) -> str:

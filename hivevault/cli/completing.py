@@ -135,6 +135,7 @@ _OFFERS: dict[tuple[str | None, str | None], Offer] = {
     ("company", "name"): _titles_of(Kind.COMPANY),
     ("company", "free_agent"): partial(_titles, (Kind.AGENT,), only_free=True),
     (None, "company"): _titles_of(Kind.COMPANY),
+    ("agent", "name"): _titles_of(Kind.AGENT),
     ("automation", "name"): _titles_of(Kind.AUTOMATION),
     ("machine", "name"): _titles_of(Kind.MACHINE),
     (None, "machine"): _titles_of(Kind.MACHINE),

@@ -24,6 +24,7 @@ _SECTIONS = {
         "chat": "chatting",
         "swarm": "swarming",
         "company": "companies",
+        "agent": "agents",
         "automation": "automations",
         "event": "events",
         "intake": "intake",

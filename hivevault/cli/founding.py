@@ -49,10 +49,10 @@ def found_company(
 
     OUTCOME is what you want to make happen, in your own words; - reads standard input.
     """
-    from hivevault.companies.founding.draft import check_length
+    from hivevault.companies.founding.draft import check_length, first_sentence
 
     check_length(outcome := text.strip())
-    if not (name := safe_title(title, 100) if title else title_from(" ".join(outcome.split()))):
+    if not (name := safe_title(title, 100) if title else title_from(first_sentence(outcome))):
         raise Refusal("No file can be named by that. Give --name with some words.")
     hive.vault.refresh(Kind.BLUEPRINT)
     properties = {"status": "ready", **dict(sorted(terms.items())), "name": name, "id": new_id("b")}

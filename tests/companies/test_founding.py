@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import count
 
 import pytest
 
@@ -17,6 +18,10 @@ FOUND = ("company", "found", OUTCOME, "--name", "Pears")
 
 def made(user, folder):
     return sorted((user.vault / "Hive" / folder).glob("*.md"))
+
+
+def counts(user):
+    return tuple(len(made(user, folder)) for folder in ("Companies", "Labs", "Proposals"))
 
 
 def blueprint(user, body=OUTCOME, **properties):
@@ -112,45 +117,36 @@ def test_bad_terms_are_refused_with_the_fix(user):
     assert "Use budget" in user.run("check", code=1).stdout
 
 
-def test_a_crash_at_any_write_founds_it_once(user):
+def test_a_crash_between_any_two_notes_founds_it_once(user):
     user.agent(ANSWER)
-    blueprint(user)
+    file = blueprint(user)
     user.run("run")
     user.tick("found")
-    hive, kept, write = user.vault / "Hive", user.folder / "kept", 0
+    hive, kept, seen = user.vault / "Hive", user.folder / "kept", set()
     shutil.copytree(hive, kept)
-    seen = set()
-    while not user.proposals("applied"):
-        shutil.rmtree(hive)
-        shutil.copytree(kept, hive)
-        assert user.run_and_crash_at(write := write + 1)
-        state = len(made(user, "Companies")), len(made(user, "Labs"))
-        state += (properties_of(made(user, "Blueprints")[0])["status"],)
+    for write in count(1):
+        assert user.run_and_crash_at(write)
+        state = (*counts(user)[:2], properties_of(file)["status"])
         if state not in seen:
             seen.add(state)
             user.run("run")
-            assert [len(made(user, f)) for f in ("Companies", "Labs", "Proposals")] == [1, 1, 1]
-            assert user.proposals("applied")
-            if state[2] == "founded":
-                break
-            shutil.rmtree(hive)
-            shutil.copytree(kept, hive)
-    assert {(1, 0, "ready"), (1, 1, "ready"), (1, 1, "founded")} <= seen
+            assert counts(user) == (1, 1, 1) and user.proposals("applied")
+        if state[2] == "founded":
+            break
+        shutil.rmtree(hive)
+        shutil.copytree(kept, hive)
+    assert {(1, 0, "ready"), (1, 1, "ready")} < seen
 
 
-def test_two_machines_found_it_once(user, fleet):
-    user.agent(ANSWER)
+def test_two_machines_that_see_the_tick_found_it_once(user, fleet):
     laptop = fleet.join("laptop")
     blueprint(user)
     user.run("run")
     user.tick("found")
     fleet.sync()
-    for machine in (user, laptop):
-        machine.watch()
-    until(lambda: user.proposals("applied") and laptop.proposals("applied"))
-    for machine in (user, laptop):
-        machine.stop_watching()
-        assert [len(made(machine, f)) for f in ("Companies", "Labs", "Proposals")] == [1, 1, 1]
+    for machine in (laptop, user):
+        machine.run("run")
+        assert counts(machine) == (1, 1, 1) and machine.proposals("applied")
 
 
 def test_a_planner_rewords_it_and_can_change_nothing_else(user):

@@ -71,7 +71,7 @@ def shown(draft: Draft) -> str:
         "Proof": "As the charter says. hivevault holds each of its tasks to that.",
     }
     opening = (
-        f"Approve makes the {draft.archetype} company {quoted(draft.name)} and its first private "
+        f"Approve makes the {draft.archetype} company “{quoted(draft.name)}” and its first private "
         f"Lab, and launches nothing. Reject makes nothing.\n\n{quoted(draft.refinement, 1200)}"
     )
     return "\n\n".join([opening, *(f"## {name}\n\n{text}" for name, text in sections.items())])

@@ -11,6 +11,7 @@ from hivevault.errors import Refusal
 from hivevault.governance import proposals
 from hivevault.records.blueprint import Blueprint
 from hivevault.records.proposal import Proposal
+from hivevault.vault.layout import Kind
 from hivevault.vault.note import Note
 
 _AT_REST = {
@@ -51,11 +52,16 @@ def _follow_up(blueprint: Blueprint, pending: list[Proposal], survey: Survey) ->
     hive = survey.hive
     proposal = max(pending, key=lambda p: (bool(making.company_made_by(hive, p)), bool(p.decision)))
 
+    # One that is half typed says nothing yet of who is free.
+    unread = [
+        n for kind in (Kind.AGENT, Kind.COMPANY) for n in hive.vault.index.with_problems(kind)
+    ]
+
     def supersede(which: Proposal, why: str) -> Step:
-        return Write.of(partial(proposals.close, hive, which, "superseded", why), why)
+        return Write(partial(proposals.close, hive, which, "superseded", why), why, unread)
 
     def carry_out(do: partial[News]) -> Step:
-        return Write(do, "Your decision is to be carried out.", [proposal.note])
+        return Write(do, "Your decision is to be carried out.", [proposal.note, *unread])
 
     if other := next((p for p in pending if p is not proposal), None):
         return supersede(other, "Its blueprint has another proposal.")

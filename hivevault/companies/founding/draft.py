@@ -87,14 +87,17 @@ def check_length(outcome: str) -> None:
         )
 
 
+def first_sentence(outcome: str) -> str:
+    return " ".join(re.split(r"(?<=\w\w[.!?])\s|\n\s*\n", outcome)[0].split()).rstrip(".")
+
+
 def compiled(wish: Wish, said: Refinement, how: str, survey: Survey) -> Draft:
     own, archetype = wish.blueprint, catalog.archetype_of(wish.outcome)
     measure, caps = measure_in(wish.outcome, archetype.metric), catalog.caps_of(own.budget)
     staff, pace = staffing.pick(archetype.roles, own.privacy, survey), catalog.pace(own.pace)
-    sentence = re.split(r"(?<=[.!?])\s|\n\s*\n", wish.outcome, maxsplit=1)[0].rstrip(".")
     metric = inert_line(said.metric or measure.metric, 100)
     company = {
-        "goal": inert_line(said.goal or sentence),
+        "goal": inert_line(said.goal or first_sentence(wish.outcome)),
         "metric": metric,
         "target": measure.target,
         "currency": measure.currency,

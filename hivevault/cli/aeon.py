@@ -9,10 +9,6 @@ from hivevault.board import survey
 from hivevault.cli.opening import say_if_nobody_watches, with_hive
 from hivevault.cli.output import json_option, print_json, print_table, say
 from hivevault.companies import controls
-from hivevault.companies.aeon import ENGINE, cards, looks, outputs
-from hivevault.companies.aeon.engine import workspace_of
-from hivevault.companies.aeon.looks import Look
-from hivevault.companies.aeon.workspace import place_of
 from hivevault.errors import Refusal
 from hivevault.records.company import Company
 from hivevault.records.hive import Hive
@@ -27,6 +23,9 @@ _name_argument = click.argument("name", metavar="COMPANY")
 @with_hive
 def bind(hive: Hive, name: str, workspace: Path, skill: str) -> None:
     """Have a skill in an AEON workspace do its cycles."""
+    from hivevault.companies.aeon import ENGINE
+    from hivevault.companies.aeon.workspace import place_of
+
     company, place = _named(hive, name), workspace.resolve()
     home = Path.home().resolve()
     path = f"~/{place.relative_to(home)}" if place.is_relative_to(home) else str(place)
@@ -45,8 +44,10 @@ def bind(hive: Hive, name: str, workspace: Path, skill: str) -> None:
 @with_hive
 def list_outputs(hive: Hive, name: str, as_json: bool) -> None:
     """List the schedules, runs and outputs of its AEON workspace."""
+    from hivevault.companies.aeon import cards, engine, looks
+
     company = _named(hive, name)
-    look = Look.taken(workspace := workspace_of(company, hive))
+    look = looks.Look.taken(workspace := engine.workspace_of(company, hive))
     is_home = not (company.note.problems or survey.Survey(hive).is_elsewhere(company.home))
     if is_home and (update := cards.update(controls.with_own_id(hive, company), look, hive)):
         # Or the daemon would put back what it saw earlier.
@@ -68,8 +69,11 @@ def list_outputs(hive: Hive, name: str, as_json: bool) -> None:
 @with_hive
 def collect(hive: Hive, name: str, output: str, checks: tuple[str, ...]) -> None:
     """Bring an output of its AEON workspace back, as a task to be judged."""
+    from hivevault.companies.aeon import engine, outputs
+
     company = controls.with_own_id(hive, _named(hive, name))
-    say(outputs.collect(company, workspace_of(company, hive).place, output, checks, hive).path)
+    place = engine.workspace_of(company, hive).place
+    say(outputs.collect(company, place, output, checks, hive).path)
     say_if_nobody_watches(hive, "working")
 
 

@@ -53,7 +53,7 @@ _WORK: dict[str, tuple[str, Call, Call]] = {
 }
 
 
-class _Server:
+class Server:
     def __init__(self, command: list[str], tool: commands.Tool) -> None:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self._process = subprocess.Popen(command, cwd=tool.folder, env=tool.env, **pipes)
@@ -103,8 +103,8 @@ class _Memory(Row):
 def measure(folder: Path) -> Iterator[Row]:
     backlog = [str(PEERS / "backlog/node_modules/.bin/backlog"), "mcp", "start"]
     with (
-        closing(_Server([HIVEVAULT, "mcp"], commands.hivevault(folder, _TASKS))) as ours,
-        closing(_Server(backlog, commands.backlog(folder, _TASKS))) as theirs,
+        closing(Server([HIVEVAULT, "mcp"], commands.hivevault(folder, _TASKS))) as ours,
+        closing(Server(backlog, commands.backlog(folder, _TASKS))) as theirs,
     ):
         for work, (expected, *calls) in _WORK.items():
             pairs = zip((ours, theirs), calls, strict=True)

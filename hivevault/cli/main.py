@@ -25,6 +25,7 @@ _SECTIONS = {
         "swarm": "swarming",
         "company": "companies",
         "agent": "agents",
+        "limit": "limits",
         "automation": "automations",
         "event": "events",
         "intake": "intake",

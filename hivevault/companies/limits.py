@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hivevault.board.survey import Survey
 from hivevault.companies import controls
@@ -13,6 +13,7 @@ from hivevault.governance.amounts import plain
 from hivevault.governance.caps import Cap
 from hivevault.records.company import Company
 from hivevault.records.hive import Hive
+from hivevault.vault import values
 
 Span = Literal["daily", "monthly"]
 Measure = Literal["requests", "cost"]
@@ -52,6 +53,10 @@ class Usage(NamedTuple):
     observed: Decimal
     reserved: Decimal
 
+    def as_json(self) -> dict[str, Any]:
+        number = float if self.measure == "cost" else int
+        return {n: number(v) if isinstance(v, Decimal) else v for n, v in self._asdict().items()}
+
 
 class Day(NamedTuple):
     """Observed and reserved together, over all providers."""
@@ -59,6 +64,15 @@ class Day(NamedTuple):
     day: date
     requests: int
     cost: Decimal
+
+
+def target_of(provider: str, operation: str | None) -> str:
+    if "/" in provider:
+        raise Refusal("A provider's name has no /. Give the operation by itself.")
+    try:
+        return values.provider_name(typed := f"{provider}/{operation}" if operation else provider)
+    except values.Invalid as error:
+        raise Refusal(f"{typed[:80]!r} {error.cause}. {error.fix}.") from None
 
 
 def of(company: Company) -> list[Limit]:

@@ -151,6 +151,7 @@ def _record(
 
 
 _ACTS: dict[str, Callable[[Company, Proposal, Action, Survey], None]] = {
+    "spend": lambda *_: None,  # The reservation that it allows is asked for again.
     "stalled": _stalled,
     "price": _price,
     "progress": _progress,

@@ -1,6 +1,6 @@
 """What is spent, in each measure that a cap can bound."""
 
-from decimal import Decimal
+from decimal import ROUND_UP, Decimal
 from typing import NamedTuple
 
 from hivevault import wording
@@ -39,6 +39,11 @@ class Amounts(NamedTuple):
 
 def money(value: float | Decimal) -> Decimal:
     return round(Decimal(str(value)), MILLIONTHS)
+
+
+def rounded_up(value: float | Decimal) -> Decimal:
+    """So that no price is too small to count."""
+    return Decimal(str(abs(value))).quantize(Decimal(1).scaleb(-MILLIONTHS), ROUND_UP)
 
 
 def as_number(value: int | Decimal) -> float:

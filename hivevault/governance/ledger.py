@@ -137,6 +137,11 @@ class Ledger:
                 raise Changed(path) from None
         self._catch_up()
 
+    def is_crowded(self, day: date) -> bool:
+        """The other half of what can be read of a note is kept for runs."""
+        note = self._index.note(self._path_of(day))
+        return note is not None and note.body_length > indexing.MAX_RECORD_BYTES // 2
+
     def flush(self, day: date) -> None:
         """A write flushes the file, and this the folders that lead to it."""
         for folder in (self._hive.root / self._path_of(day)).parents[:3]:

@@ -19,6 +19,7 @@ from hivevault.cli.output import (
     say,
     typed_text,
 )
+from hivevault.cli.revenue import record_revenue
 from hivevault.companies import controls, deciding, dispatches, engines, matters, summary
 from hivevault.errors import Refusal
 from hivevault.records.company import Company
@@ -38,6 +39,7 @@ def company() -> None:
 company.add_command(found_company)
 for command in aeon.COMMANDS:
     company.add_command(command)
+company.add_command(record_revenue)
 
 
 def opened(hive: Hive, name: str) -> tuple[Company, Survey]:

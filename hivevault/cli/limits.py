@@ -10,7 +10,6 @@ from hivevault.board.survey import Survey
 from hivevault.cli.opening import with_hive
 from hivevault.cli.output import json_option, mention, print_json, print_table, say
 from hivevault.companies import calls, controls, limits
-from hivevault.errors import Refusal
 from hivevault.governance.amounts import Amounts, rounded_up, spoken
 from hivevault.records.company import Company
 from hivevault.records.hive import Hive
@@ -18,16 +17,13 @@ from hivevault.vault import schemas
 from hivevault.vault.layout import Kind
 
 
-class _Dollars(click.ParamType):
-    name = "usd"
-
-    def convert(self, value: str, param: Any, ctx: Any) -> Decimal:
-        if not re.fullmatch(r"\$?([0-9]{1,9}(\.[0-9]{0,18})?|\.[0-9]{1,18})", value):
-            self.fail("Give US dollars in digits, with a point as in 0.25.", param, ctx)
-        return rounded_up(Decimal(value.lstrip("$")))
+def _dollars(typed: str) -> Decimal:
+    if not re.fullmatch(r"\$?([0-9]{1,9}(\.[0-9]{0,18})?|\.[0-9]{1,18})", typed):
+        raise click.BadParameter("Give US dollars in digits, with a point as in 0.25.")
+    return rounded_up(Decimal(typed.lstrip("$")))
 
 
-_USD, _COUNT = _Dollars(), click.IntRange(0, 10**12)
+_COUNT = click.IntRange(0, 10**12)
 _company = click.option("--company", required=True, help="Whose it is.")
 _provider = click.option("--provider", required=True, help="Any name, such as maps.")
 _operation = click.option("--operation", help="One of that provider's, such as search.")
@@ -45,8 +41,8 @@ def limit() -> None:
 @_operation
 @click.option("--daily-requests", type=_COUNT, metavar="N")
 @click.option("--monthly-requests", type=_COUNT, metavar="N")
-@click.option("--daily-spend", type=_USD)
-@click.option("--monthly-spend", type=_USD)
+@click.option("--daily-spend", type=_dollars, metavar="USD")
+@click.option("--monthly-spend", type=_dollars, metavar="USD")
 @json_option
 @with_hive
 def set_limit(
@@ -93,7 +89,7 @@ def remove(hive: Hive, company: str, provider: str, operation: str | None, as_js
 @_provider
 @_operation
 @click.option("--requests", type=_COUNT, metavar="N", default=1, show_default=True)
-@click.option("--cost", type=_USD, default="0", help="What they are expected to cost in all.")
+@click.option("--cost", type=_dollars, metavar="USD", default="0", help="As expected, in all.")
 @_key
 @json_option
 @with_hive
@@ -117,7 +113,7 @@ def reserve(
 @click.option("--provider", help="Needed where nothing was reserved.")
 @_operation
 @click.option("--requests", type=_COUNT, metavar="N", help="Otherwise as reserved.")
-@click.option("--cost", type=_USD, help="Otherwise as reserved.")
+@click.option("--cost", type=_dollars, metavar="USD", help="Otherwise as reserved.")
 @_key
 @json_option
 @with_hive

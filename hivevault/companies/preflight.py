@@ -95,7 +95,7 @@ def _bounds(
     if not (others and found):
         return list(found)
     if not any(each.syncs and each.name == own for each in members(hive)):
-        raise Refusal("Other machines share these limits, and not yet this one. Run `hivevault sync`.")
+        raise Refusal("This machine has no share of the limits. Run `hivevault sync` on it.")
     needed = [cap for cap in found if getattr(entry.amounts, cap.measure)]
     return [*found, *(shares.of(cap, found[cap], own, others, ledger, day) for cap in needed)]
 

@@ -20,7 +20,8 @@ def of(cap: Cap, calls: str, machine: str, others: Sequence[str], ledger: Ledger
     unit = Decimal(1).scaleb(-MILLIONTHS if cap.measure == "cost" else 0)
     each, odd = divmod(max(cap.limit - by_runs, Decimal(0)) // unit, len(others) + 1)
     parts = {name: (each + (n < odd)) * unit for n, name in enumerate(sorted([machine, *others]))}
-    beyond = sum(max(used_in(machine_scope(name, calls)) - parts[name], 0) for name in others)
+    over = (used_in(machine_scope(name, calls)) - parts[name] for name in others)
+    beyond = sum(excess for excess in over if excess > 0)
     return cap._replace(
         owner=f"this machine's share of {cap.owner}",
         scope=machine_scope(machine, calls),

@@ -2,15 +2,20 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from subprocess import DEVNULL
 
 from tests.support.companies import company
 from tests.support.user import ANSWER, properties_of
 
 MAPS = ("--company", "Acme", "--provider", "maps")
+# Whole processes: each command that ran beside another would need a fork server of its own.
+RACING = {"code": None, "stdin": DEVNULL}
 
 
-def reserve(user, key, requests=1, *more, code=0):
-    return user.run("limit", "reserve", *MAPS, "--key", key, "--requests", requests, *more, code=code)
+def reserve(user, key, requests=1, *more, **options):
+    return user.run(
+        "limit", "reserve", *MAPS, "--key", key, "--requests", requests, *more, **options
+    )
 
 
 def observe(user, key, *more, code=0):
@@ -46,7 +51,11 @@ def test_limits_stack_and_what_is_observed_reaches_the_treasury_once(user):
     next(user.machine.rglob("index.sqlite")).unlink()
     assert used(user) == [(22, 5), (0.25, 0)]
     spent = user.json("spend")
-    assert (spent["today"]["cost"], spent["today"]["runs"], spent["today"]["agents"]) == (1.25, 0, {})
+    assert (spent["today"]["cost"], spent["today"]["runs"], spent["today"]["agents"]) == (
+        1.25,
+        0,
+        {},
+    )
     assert [(c["spent"], c["limit"]) for c in spent["caps"] if c["owner"] == "Acme"] == [(1.25, 5)]
     assert "<%" not in next(user.vault.glob("Hive/Ledger/*/*")).read_text()
 
@@ -108,11 +117,11 @@ def test_limits_and_a_budget_hold_among_racing_processes(user):
     for number in range(5):
         user.task(f"Job {number}", company="Acme", checks=["true"])
     with ThreadPoolExecutor(8) as pool:
-        asked = pool.map(lambda n: reserve(user, n // 2, 1, "--cost", 1, code=None), range(8))
+        asked = pool.map(lambda n: reserve(user, n // 2, 1, "--cost", 1, **RACING), range(8))
         assert sorted(done.returncode for done in asked) == [0] * 6 + [1] * 2
         other = ("--provider", "mail", "--cost", 1)
-        racing = [pool.submit(user.run, "run", code=None) for _ in range(3)]
-        racing += [pool.submit(reserve, user, key, 1, *other, code=None) for key in "ab"]
+        racing = [pool.submit(user.run, "run", **RACING) for _ in range(2)]
+        racing += [pool.submit(reserve, user, key, 1, *other, **RACING) for key in "ab"]
         assert any(each.result().returncode == 0 for each in racing)
     calls = [row for row in user.ledger("reserved") if row["Runs"] == "0"]
     assert len(calls) + user.statuses()["done"] == 5 and used(user) == [(0, 3)]
@@ -145,7 +154,9 @@ def test_two_machines_together_keep_to_limits_and_budgets(user, fleet):
     reserve(other, "b", 2, "--cost", 3, code=1)
     reserve(other, "b", 2, "--cost", 2)
     for machine, title in ((user, "Here"), (other, "There")):
-        machine.task(title, company="Acme", checks=["true"], machine=machine.env["HIVEVAULT_MACHINE"])
+        machine.task(
+            title, company="Acme", checks=["true"], machine=machine.env["HIVEVAULT_MACHINE"]
+        )
     fleet.sync()
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda machine: machine.run("run"), fleet.machines))

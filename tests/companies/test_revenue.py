@@ -33,7 +33,9 @@ def test_revenue_in_its_currency_moves_the_goal_and_is_no_spend(user):
 
 
 def test_revenue_that_is_typed_in_the_note_moves_to_the_ledger(user):
-    typed = "---\nid: y-acme\nnew_revenue:\n  - 20: Pears\n  - 20: Pears\n  - €5\n  - -1.5 usd\n---\n"
+    typed = (
+        "---\nid: y-acme\nnew_revenue:\n  - 20: Pears\n  - 20: Pears\n  - €5\n  - -1.5 usd\n---\n"
+    )
     for times in (1, 2):
         file = user.write("Hive/Companies/Acme.md", typed)
         user.run("run")

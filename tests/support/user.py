@@ -86,9 +86,11 @@ class User:
         assert code is None or done.returncode == code, done.stdout + done.stderr
         return done
 
-    def run_and_crash_at(self, write, command="run"):
+    def run_and_crash_at(self, write, *arguments):
         """Says whether the run lived long enough to be killed."""
-        done = forks.run([COMMAND, command], self.env, self.vault, fatal_write=write)
+        done = forks.run(
+            [COMMAND, *(arguments or ["run"])], self.env, self.vault, fatal_write=write
+        )
         assert done.returncode in (0, -9), done.stderr
         return done.returncode == -9
 

@@ -21,7 +21,7 @@ def test_the_tools_are_listed_in_under_10_kb_and_give_compact_json(user, door):
     assert ada.greeting["serverInfo"]["name"] == "hivevault"
     assert 0 < len(ada.greeting["instructions"]) < 500
     tools = ada.request("tools/list")["tools"]
-    assert len(tools) == 8
+    assert len(tools) == 10
     assert len(json.dumps(tools, separators=(",", ":"))) < 10_000
     reading = {tool["name"] for tool in tools if tool.get("annotations", {}).get("readOnlyHint")}
     assert reading == {"check_subagent", "await_subagent"}

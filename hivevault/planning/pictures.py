@@ -54,15 +54,15 @@ def write(hive: Hive, path: str, task: Note, picture: Picture) -> None:
 
 def _graph(picture: Picture) -> str:
     names = {key: f"n{number}" for number, key in enumerate(picture.nodes, 1)}
-    lines = [f'{names[key]}["{_label(label)}"]' for key, label in picture.nodes.items()]
+    lines = [f'{names[key]}["{safe_label(label)}"]' for key, label in picture.nodes.items()]
     for start, end, label in picture.edges:
-        arrow = f'-->|"{_label(label)}"|' if label else "-->"
+        arrow = f'-->|"{safe_label(label)}"|' if label else "-->"
         lines.append(f"{names[start]} {arrow} {names[end]}")
     lines += [f"style {names[picture.marked]} stroke-width:4px"] if picture.marked else []
     return markdown.fenced("\n  ".join(["flowchart TD", *lines]), "mermaid")
 
 
-def _label(text: str) -> str:
+def safe_label(text: str) -> str:
     """Only words reach Mermaid, which also knows HTML, links, formulas and Markdown."""
     words = safe_title(text, 120) or "…"
     coded = "".join(c if c.isalnum() or c in " ,'" else f"#{ord(c)};" for c in words)

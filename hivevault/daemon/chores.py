@@ -13,12 +13,20 @@ from hivevault.records.hive import Hive
 from hivevault.sharing.leftovers import Leftovers
 from hivevault.vault.writing import Changed
 from hivevault.views import boards, digest, history, home
+from hivevault.views.cockpit import tending as cockpits
 
 Chore = Callable[[Survey, float, Callable[[News], None]], float | None]
 """Takes the seconds for which a note must rest. Gives when it is due again without any change."""
 
 # Home links to the others, so it comes last.
-_VIEWS: tuple[Chore, ...] = (boards.tend, intake.tend, history.tend, digest.tend, home.tend)
+_VIEWS: tuple[Chore, ...] = (
+    boards.tend,
+    intake.tend,
+    history.tend,
+    digest.tend,
+    cockpits.tend,
+    home.tend,
+)
 _QUIET_SECONDS = 0.15
 _LONGEST_DELAY = 3.0
 # They take no more than this share of the time while agents work.

@@ -9,8 +9,10 @@ from hivevault.board.survey import Survey
 from hivevault.records.hive import Hive
 from hivevault.records.task import STATUSES
 from hivevault.vault.layout import HIVE, HOME, Kind
+from hivevault.vault.links import link_to
 from hivevault.vault.names import title_of
 from hivevault.views import activity, digest_notes
+from hivevault.views.cockpit import places as cockpits
 from hivevault.views.generated import publish
 from hivevault.views.home_costs import costs
 from hivevault.views.home_troubles import troubles
@@ -29,6 +31,7 @@ def _text(survey: Survey) -> str:
     alarm = f" **{wording.counted(wrong.total, 'problem')}**: see the end." if wrong.total else ""
     return paragraphs(
         _signposts(survey.hive),
+        _companies(survey),
         _counts(survey.hive, needs.total) + alarm,
         needs.as_markdown("Needs you", "Nothing needs you."),
         activity.running(survey).as_markdown("Running", "Nothing is running."),
@@ -48,6 +51,14 @@ def _signposts(hive: Hive) -> str:
     ]
     places += [(title_of(p), p) for p in (f"{Kind.VIEW}/Work History.md", f"{HIVE}/Start here.md")]
     return " · ".join(named(title, path) for title, path in places if _exists(hive, path))
+
+
+def _companies(survey: Survey) -> str:
+    places = cockpits.of_companies(survey)
+    links = [
+        link_to(p, n.title) or link_to(p) for p, n in places.items() if _exists(survey.hive, p)
+    ]
+    return f"**Companies**: {' · '.join(filter(None, links))}" if links else ""
 
 
 def _counts(hive: Hive, for_you: int) -> str:

@@ -1,0 +1,46 @@
+"""A cockpit's text. A new section is one more entry in SECTIONS."""
+
+from collections.abc import Callable
+
+from hivevault.views.cockpit import (
+    analytics,
+    board,
+    commerce,
+    deliverables,
+    ops,
+    overview,
+    places,
+    runs,
+    team,
+)
+from hivevault.views.cockpit.facts import Facts
+from hivevault.views.cockpit.forms import Section
+from hivevault.views.listings import paragraphs
+
+# Each gives None where it does not apply. `changes` must know of all that it reads.
+SECTIONS: tuple[Callable[[Facts], Section | None], ...] = (
+    board.approvals,
+    board.issues,
+    deliverables.section,
+    board.lanes,
+    commerce.products,
+    team.section,
+    analytics.performance,
+    analytics.learning,
+    runs.section,
+    ops.section,
+)
+
+
+def text(facts: Facts) -> str:
+    label = places.label_for(facts.company)
+    if facts.company.note.problems:
+        return paragraphs(overview.state(facts), label)
+    sections = [section for make in SECTIONS if (section := make(facts))]
+    return paragraphs(
+        overview.goal(facts),
+        overview.state(facts),
+        " · ".join(f"[[#{heading}|{heading}]]" for heading, _ in sections),
+        *(f"## {heading}\n\n{body}" for heading, body in sections),
+        label,
+    )

@@ -1,0 +1,81 @@
+"""Where each company's cockpit is. It follows a rename, and goes when its company does."""
+
+import os
+import re
+import time
+from collections.abc import Mapping
+
+from hivevault.board.survey import Survey
+from hivevault.records.company import Company
+from hivevault.records.hive import Hive
+from hivevault.vault.layout import Kind
+from hivevault.vault.names import fold, safe_title
+from hivevault.vault.note import Note
+from hivevault.views import generated
+from hivevault.views.listings import kept_until_changes_to
+
+_ENDING = " cockpit.md"
+_LONGEST_TITLE = 200
+_LABEL = re.compile(r"(?m)^%% the cockpit of ([\w-]+) %%$")
+_RETIRED = "This was the cockpit of a company that is gone. What you wrote in it is kept."
+
+
+def label_for(company: Company) -> str:
+    """By this a cockpit is known after a rename."""
+    return f"%% the cockpit of {company.id or 'a-company'} %%"
+
+
+@kept_until_changes_to(Kind.COMPANY)
+def of_companies(survey: Survey) -> dict[str, Note]:
+    """Each company by its cockpit's path. One that is about to get an id has none yet."""
+    places: dict[str, Note] = {}
+    taken = set()
+    for note in sorted(survey.hive.vault.index.of_kind(Kind.COMPANY), key=lambda n: n.path):
+        if note.problems or (note.properties.get("id") and not survey.hive.is_a_copy(note)):
+            name = _name_for(note.title)
+            name += f" {note.properties.get('id', len(taken))}" if fold(name) in taken else ""
+            taken.add(fold(name))
+            places[f"{Kind.VIEW}/{name}{_ENDING}"] = note
+    return places
+
+
+def present(hive: Hive) -> dict[str, int]:
+    """When each note that is named like a cockpit was saved."""
+    try:
+        with os.scandir(hive.root / Kind.VIEW) as entries:
+            files = [entry for entry in entries if entry.name.endswith(_ENDING)]
+            return {
+                f"{Kind.VIEW}/{f.name}": f.stat(follow_symlinks=False).st_mtime_ns for f in files
+            }
+    except FileNotFoundError:
+        return {}
+
+
+def clear(hive: Hive, path: str, places: Mapping[str, Note], settle: float) -> float | None:
+    """Moves or retires a cockpit that is at no company's place. Gives when to try again."""
+    vault = hive.vault
+    vault.refresh(path)
+    if (note := vault.index.note(path)) is None or note.problems:
+        return None
+    body = vault.body(note)
+    if not (label := _LABEL.search(generated.text_in(body))):
+        return None
+    if note.typed_at + settle > time.time():
+        return note.typed_at + settle
+    new = next((p for p, n in places.items() if n.properties.get("id") == label[1]), None)
+    left = generated.retired(path, body, _RETIRED, "")
+    if new and (fold(new) == fold(path) or new not in present(hive)):
+        # While it is known which of its lines are ours, those of a person are moved out.
+        if left:
+            vault.splice(note, 0, len(body), left)
+        os.rename(hive.root / path, hive.root / new)
+    elif left is None and vault.text(note).replace("\r\n", "\n") == body:
+        vault.writer.withdraw(path, vault.text(note).encode())
+    else:
+        vault.splice(note, 0, len(body), left or f"{_RETIRED}\n")
+    vault.refresh(path, is_sure=True)
+    return None
+
+
+def _name_for(title: str) -> str:
+    return safe_title(title, _LONGEST_TITLE) or "Company"

@@ -23,12 +23,12 @@ def export(hive: Hive, names: list[str], target: Path) -> list[Entry]:
     notes = [cards.card_named(hive, name).note for name in names]
     notes = notes or sorted(hive.vault.index.with_status(Kind.TASK, "done"))
     survey = Survey(hive)
-    entries = [_entry(Task.of(note), survey) for note in {n.path: n for n in notes}.values()]
+    entries = [entry_of(Task.of(note), survey) for note in {n.path: n for n in notes}.values()]
     proof_pack.write(target, entries, hive.machine)
     return entries
 
 
-def _entry(task: Task, survey: Survey) -> Entry:
+def entry_of(task: Task, survey: Survey) -> Entry:
     folder = f"tasks/{name_with_id(task.title, task.id or 'no id')}"
     if problems := survey.inspector.problems(task.note):
         return Entry(task.title, folder, None, [f"Its note has a problem: {problems[0].cause}."])

@@ -12,17 +12,43 @@ from hivevault.host.machine import Machine
 from hivevault.records.hive import Hive
 
 
-@click.command()
-@click.argument("notes", nargs=-1, metavar="[NOTE]...")
-@click.option(
+_output_option = click.option(
     "-o", "--output", required=True, type=click.Path(path_type=Path), help="A new folder or .zip."
 )
-@with_hive
-def proof(hive: Hive, notes: tuple[str, ...], output: Path) -> None:
-    """Export tasks' receipts, outputs and keys as a proof pack. Without NOTE, all that are done."""
-    from hivevault.board.proof import export
 
-    entries = export(hive, list(notes), output)
+
+@click.command()
+@click.argument("notes", nargs=-1, metavar="[NOTE]...")
+@click.option("--company", help="All of this company's tasks, done or not.")
+@_output_option
+@with_hive
+def proof(hive: Hive, notes: tuple[str, ...], company: str | None, output: Path) -> None:
+    """Export tasks' receipts, outputs and keys as a proof pack. Without NOTE, all that are done."""
+    if company is not None and notes:
+        raise click.UsageError("Name either tasks or --company.")
+    _export(hive, notes, company, output)
+
+
+@click.command("proof")
+@click.argument("name", metavar="COMPANY")
+@_output_option
+@with_hive
+def company_proof(hive: Hive, name: str, output: Path) -> None:
+    """Export the receipts and outputs of all its tasks as a proof pack."""
+    _export(hive, (), name, output)
+
+
+def _export(hive: Hive, notes: tuple[str, ...], company: str | None, output: Path) -> None:
+    from hivevault.board import proof as of_tasks
+    from hivevault.board.survey import FOLDERS, Survey
+    from hivevault.companies import controls
+    from hivevault.companies import proof as of_company
+
+    if company is None:
+        entries = of_tasks.export(hive, list(notes), output)
+    else:
+        hive.vault.refresh(*FOLDERS)
+        entries = of_company.export(controls.named(hive, company), Survey(hive), output)
     for entry in entries:
         _print_task(entry.title, entry.verdict, list(entry.gaps))
     say(f"Wrote {wording.counted(len(entries), 'task')} to {output}.")
@@ -39,7 +65,11 @@ def verify_pack(path: Path, expected_keys: tuple[str, ...], as_json: bool) -> No
         f"It is signed by {key}, which you did not name." for key in strangers if expected_keys
     ]
     if as_json:
-        signed = {"signers": report.signers, "trusted": bool(report.signers) and not strangers}
+        signed: dict[str, object] = {
+            "signers": report.signers,
+            "trusted": bool(report.signers) and not strangers,
+        }
+        signed |= {"company": report.company} if report.company else {}
         print_json({"ok": not faults, **signed, "faults": faults, "tasks": report.tasks})
     elif faults:
         say("\n".join([f"FAILED  {path}", *(f"        {fault}" for fault in faults)]))
@@ -47,7 +77,8 @@ def verify_pack(path: Path, expected_keys: tuple[str, ...], as_json: bool) -> No
     else:
         for task in report.tasks:
             _print_task(task["title"], task["verdict"], task["gaps"])
-        say(f"The pack is whole, and signed by {wording.listed(report.signers)}.")
+        whose = f" of {report.company}" if report.company else ""
+        say(f"The pack{whose} is whole, and signed by {wording.listed(report.signers)}.")
         if strangers:
             say(
                 "This machine does not know that key. Get it from the sender, and pass it as --key."

@@ -49,6 +49,7 @@ class Report:
     signers: list[str]
     tasks: list[dict[str, Any]]
     faults: list[str]
+    company: str | None = None
 
 
 def is_pack(path: Path) -> bool:
@@ -59,7 +60,9 @@ def is_pack(path: Path) -> bool:
     )
 
 
-def write(target: Path, entries: Sequence[Entry], machine: Machine) -> None:
+def write(
+    target: Path, entries: Sequence[Entry], machine: Machine, company: str | None = None
+) -> None:
     """It appears whole or not at all."""
     if target.exists():
         raise Refusal(f"{target} already exists. Name a new folder or .zip file.")
@@ -67,7 +70,7 @@ def write(target: Path, entries: Sequence[Entry], machine: Machine) -> None:
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".pack-") as scratch:
         root = Path(scratch, "pack")
         files = {f"{e.folder}/{name}": source for e in entries for name, source in e.files.items()}
-        files["README.md"] = _readme(entries).encode()
+        files["README.md"] = _readme(entries, company).encode()
         files[KEYS] = "".join(f"{key}\n" for key in machine.keys.trusted()).encode()
         for name, source in files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -82,7 +85,8 @@ def write(target: Path, entries: Sequence[Entry], machine: Machine) -> None:
                 {"name": n, "digest": {"sha256": sha256_of(root / n)}} for n in sorted(files)
             ],
             "predicateType": PREDICATE_TYPE,
-            "predicate": {"made": timestamp(), "machine": machine.name, "tasks": tasks},
+            "predicate": {"made": timestamp(), "machine": machine.name, "tasks": tasks}
+            | ({"company": company} if company else {}),
         }
         (root / MANIFEST).write_text(envelope.seal(statement, machine.keys) + "\n")
         made = shutil.make_archive(str(root), "zip", root) if target.suffix == ".zip" else root
@@ -130,7 +134,9 @@ def _verify(sizes: dict[str, int], opener: Callable[[str], IO[bytes]]) -> Report
                 f"{name}: {fault}"
                 for fault in _receipt_faults(task, read(name), keys, digests, signers)
             )
-    return Report(list(dict.fromkeys(signers)), tasks, faults)
+    return Report(
+        list(dict.fromkeys(signers)), tasks, faults, statement["predicate"].get("company")
+    )
 
 
 def _receipt_faults(
@@ -184,9 +190,9 @@ def _opened(path: Path) -> Iterator[tuple[dict[str, int], Callable[[str], IO[byt
         yield {member.filename: member.file_size for member in members}, archive.open
 
 
-def _readme(entries: Sequence[Entry]) -> str:
+def _readme(entries: Sequence[Entry], company: str | None) -> str:
     parts = [
-        "# Proof pack",
+        f"# Proof pack of {inert_line(company)}" if company else "# Proof pack",
         "Each task has its signed receipt and the outputs that were checked. To check them, run "
         "`hivevault verify` on this pack, and compare the key that it prints with the sender's.",
     ]

@@ -1,7 +1,8 @@
 """Mermaid charts. Each is empty where a few figures would read as fast."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import date
 from decimal import Decimal
 
 from hivevault import wording
@@ -30,6 +31,21 @@ def bars(title: str, values: Mapping[str, Decimal]) -> str:
         f"bar [{', '.join(map(plain, values.values()))}]",
     ]
     return fenced("\n  ".join([f"{_BAR_STYLE}\nxychart-beta", *lines]), "mermaid")
+
+
+def days(title: str, last: date, solid: Sequence[Decimal], pale: Sequence[Decimal]) -> str:
+    """Stacked, oldest first. So many dates would overlap, so the axis counts the days."""
+    sums = [a + b for a, b in zip(solid, pale, strict=True)]
+    if not any(sums):
+        return ""
+    lines = [
+        f'title "{title}"',
+        f'x-axis "Days to {last}" {1 - len(sums)} --> 0',
+        f"y-axis 0 --> {plain(max(sums))}",
+        *(f"bar [{', '.join(map(plain, series))}]" for series in (sums, solid)),
+    ]
+    style = _BAR_STYLE.replace('"#', '"#cfc2f8, #')
+    return fenced("\n  ".join([f"{style}\nxychart-beta", *lines]), "mermaid")
 
 
 def pie(title: str, values: Mapping[str, Decimal]) -> str:

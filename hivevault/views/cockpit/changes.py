@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from hivevault.board.survey import Survey
-from hivevault.governance.entries import origin_scope
+from hivevault.governance.entries import REVENUE, origin_scope
 from hivevault.records.company import Company
 from hivevault.vault.index import Index
 from hivevault.vault.layout import Kind
@@ -17,6 +17,7 @@ from hivevault.vault.note import Note
 
 _NAMED = f"'{Kind.COMPANY}', '{Kind.AGENT}', '{Kind.PROJECT}'"
 _ORIGIN = origin_scope("")
+_EARNER = f"substr({{row}}.scope, {len(REVENUE) + 2})"
 # The table, the sort of key, the key and the condition.
 _WATCHED = (
     ("notes", "'id'", "{row}.id", "{row}.id IS NOT NULL"),
@@ -29,6 +30,12 @@ _WATCHED = (
         "'id'",
         f"substr({{row}}.scope, {len(_ORIGIN) + 1})",
         f"{{row}}.period = '' AND {{row}}.scope GLOB '{_ORIGIN}*'",
+    ),
+    (
+        "totals",
+        "'id'",
+        f"substr({_EARNER}, 1, instr({_EARNER}, ' ') - 1)",
+        f"{{row}}.period = '' AND {{row}}.scope GLOB '{REVENUE} *'",
     ),
 )
 _TOUCH = "INSERT INTO touched VALUES ({}, {}, 1) ON CONFLICT DO UPDATE SET times = times + 1"

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from hivevault.companies.aeon import cards
 from hivevault.evaluation import answers
 from hivevault.records.hive import Hive
 from hivevault.resources import TEMPLATES
@@ -49,6 +50,11 @@ def section(facts: Facts) -> Section | None:
     )
     work_log = folded("Work log", bullets(log, most=_MOST_LOGGED))
     return Section.of("Deliverables", bullets(outputs) or why, work_log)
+
+
+def workspace(facts: Facts) -> Section | None:
+    is_aeons = facts.company.engine == "aeon"
+    return Section("AEON", cards.section(facts.company, facts.survey)) if is_aeons else None
 
 
 def file_at(link: str, hive: Hive) -> tuple[str, str]:

@@ -30,7 +30,8 @@ _DAYS = """WITH RECURSIVE periods(period) AS (
         UNION ALL SELECT (SELECT max(period) FROM totals WHERE period < periods.period)
         FROM periods WHERE period IS NOT NULL
     ) SELECT period FROM periods WHERE length(period) = 10 AND EXISTS (
-        SELECT 1 FROM totals WHERE totals.period = periods.period AND scope = ? AND is_settled
+        SELECT 1 FROM totals WHERE totals.period = periods.period AND scope = ?
+        AND is_settled >= ? AND (cost OR notional OR tokens OR runs OR seconds OR requests)
     ) LIMIT 1"""
 
 
@@ -107,10 +108,13 @@ class Facts:
     @cached_property
     def last_day(self) -> date | None:
         """The last on which it spent, which stands in for today."""
-        if not any(self.spent(ALL_TIME)):
-            return None
-        row = self._index.db.execute(_DAYS, [origin_scope(self.company.id)]).fetchone()
-        return date.fromisoformat(row[0])
+        return self.last_day_in(origin_scope(self.company.id), must_be_settled=True)
+
+    def last_day_in(self, scope: str, *, must_be_settled: bool) -> date | None:
+        total = self.survey.ledger.total(scope, ALL_TIME)
+        is_used = any(total.spent) or (any(total.reserved) and not must_be_settled)
+        row = is_used and self._index.db.execute(_DAYS, [scope, must_be_settled]).fetchone()
+        return date.fromisoformat(row[0]) if row else None
 
     def spent(self, period: str) -> Amounts:
         """What is reserved is left out: that includes claims, which are no records."""

@@ -49,7 +49,7 @@ def used_up(facts: Facts) -> str:
         left = cap.limit - _used(cap, facts)
         if left <= 0 or (cap.measure == "cost" and left < min(prices, default=0)):
             whole = f"`{cap.name}` of {spoken(cap.measure, cap.limit)}"
-            return f"It used up its {whole} {_when(cap, day)}. Its work waits until that renews or is raised."
+            return f"It used up its {whole} {_when(cap, day)}. Work waits until there is room."
     return ""
 
 

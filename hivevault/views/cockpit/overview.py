@@ -38,11 +38,12 @@ def state(facts: Facts) -> str:
         return markdown.callout("failure", title, paragraphs(own, bullets(lines)))
     last = next((dispatch for dispatch in facts.dispatches if dispatch.engine), None)
     home = f", from {quoted(title_of(target_of(company.home)))}" if company.home else ""
+    sent = named(as_recorded(last.fired_at), last.path) if last else "none yet"
     waiting = len(facts.pending)
     lines = [
         f"**Charter**: {own}, at the stage {quoted(company.stage)}",
         f"**Engine**: {_ENGINES[company.engine]}, at most every {company.cadence}{home}",
-        f"**Last dispatch**: {named(as_recorded(last.fired_at), last.path) if last else 'none yet'}",
+        f"**Last dispatch**: {sent}",
         *[f"**For you**: {wording.counted(waiting, 'decision')}"] * bool(waiting),
     ]
     kind, title, why = _headline(facts)

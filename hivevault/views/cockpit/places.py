@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from hivevault.board.survey import Survey
 from hivevault.records.company import Company
@@ -15,8 +15,8 @@ from hivevault.views import generated
 from hivevault.views.listings import kept_until_changes_to
 
 _ENDING = " cockpit.md"
-_LONGEST_TITLE = 200
 _LABEL = re.compile(r"(?m)^%% the cockpit of ([\w-]+) %%$")
+_NAMING = re.compile(r"\[\[[^#].*?\]\]|`hivevault company .*`")
 _RETIRED = "This was the cockpit of a company that is gone. What you wrote in it is kept."
 
 
@@ -29,10 +29,10 @@ def label_for(company: Company) -> str:
 def of_companies(survey: Survey) -> dict[str, Note]:
     """Each company by its cockpit's path. One that is about to get an id has none yet."""
     places: dict[str, Note] = {}
-    taken = set()
+    taken: set[str] = set()
     for note in sorted(survey.hive.vault.index.of_kind(Kind.COMPANY), key=lambda n: n.path):
         if note.problems or (note.properties.get("id") and not survey.hive.is_a_copy(note)):
-            name = _name_for(note.title)
+            name = safe_title(note.title) or "Company"
             name += f" {note.properties.get('id', len(taken))}" if fold(name) in taken else ""
             taken.add(fold(name))
             places[f"{Kind.VIEW}/{name}{_ENDING}"] = note
@@ -51,31 +51,30 @@ def present(hive: Hive) -> dict[str, int]:
         return {}
 
 
-def clear(hive: Hive, path: str, places: Mapping[str, Note], settle: float) -> float | None:
+def clear(
+    hive: Hive, path: str, places: Mapping[str, Note], text_of: Callable[[Note], str], settle: float
+) -> float | None:
     """Moves or retires a cockpit that is at no company's place. Gives when to try again."""
     vault = hive.vault
     vault.refresh(path)
     if (note := vault.index.note(path)) is None or note.problems:
         return None
     body = vault.body(note)
-    if not (label := _LABEL.search(generated.text_in(body))):
+    if not (label := _LABEL.search(was := generated.text_in(body))):
         return None
     if note.typed_at + settle > time.time():
         return note.typed_at + settle
     new = next((p for p, n in places.items() if n.properties.get("id") == label[1]), None)
-    left = generated.retired(path, body, _RETIRED, "")
-    if new and (fold(new) == fold(path) or new not in present(hive)):
-        # While it is known which of its lines are ours, those of a person are moved out.
-        if left:
-            vault.splice(note, 0, len(body), left)
-        os.rename(hive.root / path, hive.root / new)
-    elif left is None and vault.text(note).replace("\r\n", "\n") == body:
+    # Obsidian mends the links in it at a rename, which is no typing.
+    ours = {_NAMING.sub("", line) for line in text_of(places[new]).split("\n")} if new else set()
+    known = [line for line in was.split("\n") if _NAMING.sub("", line) in ours]
+    left = generated.retired(path, body, "" if new else _RETIRED, "\n".join([label[0], *known]))
+    if left is None and vault.text(note).replace("\r\n", "\n") == body:
         vault.writer.withdraw(path, vault.text(note).encode())
     else:
-        vault.splice(note, 0, len(body), left or f"{_RETIRED}\n")
+        vault.splice(note, 0, len(body), left or ("" if new else f"{_RETIRED}\n"))
+        if new and new not in present(hive):
+            # Unlike a link and an unlink, this also works where only the case differs.
+            os.rename(hive.root / path, hive.root / new)
     vault.refresh(path, is_sure=True)
     return None
-
-
-def _name_for(title: str) -> str:
-    return safe_title(title, _LONGEST_TITLE) or "Company"

@@ -51,7 +51,8 @@ def tend(survey: Survey, settle: float, tell: Callable[[News], None]) -> float |
     left = _left[index] = {p: at for p, at in _left.get(index, {}).items() if p in found}
     for path in sorted(found.keys() - wanted.keys()):
         if left.get(path) != found[path]:
-            is_done = attempts.succeeds(partial(places.clear, hive, path, wanted, settle))
+            job = partial(places.clear, hive, path, wanted, partial(_text, survey), settle)
+            is_done = attempts.succeeds(job)
             left[path] = found[path] if is_done else None
     if wanted:
         with changes.taken(survey) as changed:
@@ -67,6 +68,10 @@ def tend(survey: Survey, settle: float, tell: Callable[[News], None]) -> float |
     if attempts.failures:
         raise attempts.failures[0]
     return min(attempts.retries, default=None)
+
+
+def _text(survey: Survey, company: Note) -> str:
+    return page.text(Facts(Company.of(company), survey))
 
 
 def _concerned(facts: Facts, ids: set[str]) -> Iterator[Dispatch]:

@@ -4,8 +4,10 @@ import os
 import re
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from hivevault.board.survey import Survey
+from hivevault.companies.aeon import cards
 from hivevault.records.company import Company
 from hivevault.records.hive import Hive
 from hivevault.vault.layout import Kind
@@ -49,6 +51,14 @@ def present(hive: Hive) -> dict[str, int]:
             }
     except FileNotFoundError:
         return {}
+
+
+def cards_saved_at(hive: Hive, company: Note) -> int:
+    """Another machine may write them, and the index is not told of views."""
+    if company.properties.get("engine") == "aeon":
+        with suppress(FileNotFoundError):
+            return os.lstat(f"{hive.root}/{cards._path_of(Company.of(company))}").st_mtime_ns
+    return 0
 
 
 def clear(

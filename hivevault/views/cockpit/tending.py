@@ -19,7 +19,7 @@ from hivevault.views.cockpit import changes, page, places, runs
 from hivevault.views.cockpit.facts import Facts
 from hivevault.views.generated import publish
 
-# When each cockpit had been saved as this process last left it. None where it is to be tried again.
+# By cockpit, the times of its files as this process last left them. None where it is to try again.
 _left: WeakKeyDictionary[Index, dict[str, int | None]] = WeakKeyDictionary()
 
 
@@ -57,14 +57,16 @@ def tend(survey: Survey, settle: float, tell: Callable[[News], None]) -> float |
     if wanted:
         with changes.taken(survey) as changed:
             for path, note in wanted.items():
-                if note.path in changed.companies or left.get(path) != found.get(path, 0):
+                cards = places.cards_saved_at(hive, note)
+                if note.path in changed.companies or left.get(path) != found.get(path, 0) + cards:
                     facts = Facts(Company.of(note), survey)
                     for dispatch in _concerned(facts, changed.ids):
                         if not attempts.succeeds(partial(_trace, dispatch, survey, settle)):
                             changes.touch(index, dispatch.id)
                     job = partial(publish, hive, path, page.text(facts), settle)
                     is_done = attempts.succeeds(job)
-                    left[path] = os.lstat(hive.root / path).st_mtime_ns if is_done else None
+                    saved = is_done and os.lstat(hive.root / path).st_mtime_ns
+                    left[path] = saved + cards if is_done else None
     if attempts.failures:
         raise attempts.failures[0]
     return min(attempts.retries, default=None)

@@ -11,7 +11,6 @@ from hivevault.cli.output import print_json, say
 from hivevault.host.machine import Machine
 from hivevault.records.hive import Hive
 
-
 _output_option = click.option(
     "-o", "--output", required=True, type=click.Path(path_type=Path), help="A new folder or .zip."
 )

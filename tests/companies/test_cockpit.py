@@ -26,7 +26,7 @@ def test_a_cycle_shows_in_the_cockpit_its_dispatch_and_the_proof_pack(user, tmp_
     hostile = "echo 'LEARNED: <%* x %> ![[Secret]] <img src=x>'"
     work = f"echo 1 > content.csv; {WORK}; {hostile}"
     roles = {"roles": ['Ada: Writer "]--> <b>', "Pia: Lead"], "reports_to": ["Ada: Pia"]}
-    staffed(user, work, 0.5, launched=True, daily_budget=0.5, target=4, progress=1, **roles)
+    staffed(user, work, launched=True, daily_runs=3, target=4, progress=1, **roles)
     user.edit(user.vault / "Hive/Loops/Content.md", "- content.md", "- content.md\n  - content.csv")
     user.task("Ticked", status="ideas", company="Acme")
     user.task("Elsewhere", status="ideas")
@@ -38,7 +38,7 @@ def test_a_cycle_shows_in_the_cockpit_its_dispatch_and_the_proof_pack(user, tmp_
     assert "content.md" in real and "content.csv" not in real and "content.csv" in log
     assert "Ticked" in shown["Board"] and "Elsewhere" not in shown["Board"]
     assert "n1 --> n0" in shown["Team"] and "readers like pears" in shown["Learning"]
-    assert "$0.50 of $0.50" in shown["Ops"] and not {"Sales", "Products", "AEON"} & shown.keys()
+    assert "3 runs of 3 runs" in shown["Ops"] and not {"Sales", "Products", "AEON"} & shown.keys()
     assert not re.search(r"<%|!\[\[|<img|<b>", cockpit(user).read_text())
     assert "Acme cockpit|Acme]]" in (user.vault / "Hive/Home.md").read_text()
     (dispatch,) = user.records("Dispatches")
@@ -75,7 +75,7 @@ def test_a_cycle_shows_in_the_cockpit_its_dispatch_and_the_proof_pack(user, tmp_
 
 def test_it_says_why_it_is_empty_follows_a_rename_and_keeps_what_was_typed(user):
     user.agent(ANSWER)
-    file, other = company(user), company(user, "Rival")
+    file, other = company(user, id="y-a"), company(user, "Rival")
     user.run("run")
     assert all("also in the crew" in sections(user, name)["top"] for name in ("Acme", "Rival"))
     assert all(len(text.split()) > 3 for text in sections(user).values())

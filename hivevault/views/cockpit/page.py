@@ -37,8 +37,10 @@ SECTIONS: tuple[Callable[[Facts], Section | None], ...] = (
 
 
 def text(facts: Facts) -> str:
-    label = places.label_for(facts.company)
-    if facts.company.note.problems:
+    company = facts.company
+    own_id = None if facts.hive.is_a_copy(company.note) else company.id
+    label = places.label_for(own_id)
+    if company.note.problems or not own_id:
         return paragraphs(overview.state(facts), label)
     sections = [section for make in SECTIONS if (section := make(facts))]
     return paragraphs(

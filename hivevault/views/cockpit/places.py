@@ -22,18 +22,18 @@ _NAMING = re.compile(r"\[\[[^#].*?\]\]|`hivevault company .*`")
 _RETIRED = "This was the cockpit of a company that is gone. What you wrote in it is kept."
 
 
-def label_for(company: Company) -> str:
+def label_for(company_id: str | None) -> str:
     """By this a cockpit is known after a rename."""
-    return f"%% the cockpit of {company.id or 'a-company'} %%"
+    return f"%% the cockpit of {company_id or 'a-company'} %%"
 
 
 @kept_until_changes_to(Kind.COMPANY)
 def of_companies(survey: Survey) -> dict[str, Note]:
-    """Each company by its cockpit's path. One that is about to get an id has none yet."""
+    """Each company by its cockpit's path."""
     places: dict[str, Note] = {}
     taken: set[str] = set()
     for note in sorted(survey.hive.vault.index.of_kind(Kind.COMPANY), key=lambda n: n.path):
-        if note.problems or (note.properties.get("id") and not survey.hive.is_a_copy(note)):
+        if not Company.of(note).is_blank:
             name = safe_title(note.title) or "Company"
             name += f" {note.properties.get('id', len(taken))}" if fold(name) in taken else ""
             taken.add(fold(name))
@@ -74,7 +74,8 @@ def clear(
         return None
     if note.typed_at + settle > time.time():
         return note.typed_at + settle
-    new = next((p for p, n in places.items() if n.properties.get("id") == label[1]), None)
+    alike = (p for p, n in places.items() if n.properties.get("id") == label[1])
+    new = next((p for p in alike if not hive.is_a_copy(places[p])), None)
     # Obsidian mends the links in it at a rename, which is no typing.
     ours = {_NAMING.sub("", line) for line in text_of(places[new]).split("\n")} if new else set()
     known = [line for line in was.split("\n") if _NAMING.sub("", line) in ours]

@@ -55,6 +55,7 @@ def init(named_vault: Path | None, path: Path | None) -> None:
 def demo(path: Path | None) -> None:
     """Copy the example vault to a new folder and run it. Needs no key and no network."""
     from hivevault.cli.running import run_once
+    from hivevault.onboarding import demo_company
     from hivevault.onboarding.initialising import copy_example
 
     names = (Path(f"hivevault-demo-{n}" if n > 1 else "hivevault-demo") for n in count(1))
@@ -64,6 +65,10 @@ def demo(path: Path | None) -> None:
     say(f"Copied the example vault to {root}. Its agents are scripts, not models.\n")
     with Hive(root, machine) as hive:
         run_once(hive, is_demo=True)
+        for said in demo_company.acts(hive):
+            say(f"\n{said}\n")
+            run_once(hive, is_demo=True)
+        say(f"\n{demo_company.outcome(hive)}")
     say("\nOpen that folder in Obsidian and begin at `Start here`, or try:")
     for command in ("status", "verify"):
         say(f"  hivevault {_vault_option(root)}{command}")

@@ -28,6 +28,7 @@ def test_a_cycle_shows_in_the_cockpit_its_dispatch_and_the_proof_pack(user, tmp_
     roles = {"roles": ['Ada: Writer "]--> <b>', "Pia: Lead"], "reports_to": ["Ada: Pia"]}
     staffed(user, work, launched=True, daily_runs=3, target=4, progress=1, **roles)
     user.edit(user.vault / "Hive/Loops/Content.md", "- content.md", "- content.md\n  - content.csv")
+    user.agent(work, specialties=["writing"])
     user.task("Ticked", status="ideas", company="Acme")
     user.task("Elsewhere", status="ideas")
     user.run("run")
@@ -38,7 +39,7 @@ def test_a_cycle_shows_in_the_cockpit_its_dispatch_and_the_proof_pack(user, tmp_
     assert "content.md" in real and "content.csv" not in real and "content.csv" in log
     assert "Ticked" in shown["Board"] and "Elsewhere" not in shown["Board"]
     assert "n1 --> n0" in shown["Team"] and "readers like pears" in shown["Learning"]
-    assert "3 runs of 3 runs" in shown["Ops"] and not {"Sales", "Products", "AEON"} & shown.keys()
+    assert "3 of 3 runs" in shown["Ops"] and not {"Sales", "Products", "AEON"} & shown.keys()
     assert not re.search(r"<%|!\[\[|<img|<b>", cockpit(user).read_text())
     assert "Acme cockpit|Acme]]" in (user.vault / "Hive/Home.md").read_text()
     (dispatch,) = user.records("Dispatches")
@@ -81,6 +82,7 @@ def test_it_says_why_it_is_empty_follows_a_rename_and_keeps_what_was_typed(user)
     assert all(len(text.split()) > 3 for text in sections(user).values())
 
     other.unlink()
+    user.run("run")
     file.rename(file := file.with_name("Apex.md"))
     # Obsidian mends the link.
     user.edit(cockpit(user), "Companies/Acme|Acme", "Companies/Apex|Apex")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from hivevault.governance.amounts import spoken
 from hivevault.vault import markdown
 from hivevault.views.listings import MOST_LISTED, paragraphs
 
@@ -47,14 +48,19 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def bar(used: Decimal | float, whole: Decimal | float, reserved: Decimal | float = 0) -> str:
     """Full only when all is taken, and empty only when nothing is."""
 
-    def cells(amount: float) -> int:
-        if amount >= whole:
+    def cells(part: float) -> int:
+        if part >= whole:
             return _CELLS
-        return min(max(round(_CELLS * amount / float(whole)), 1), _CELLS - 1) if amount > 0 else 0
+        return min(max(round(_CELLS * part / float(whole)), 1), _CELLS - 1) if part > 0 else 0
 
     solid, taken = cells(float(used)), cells(float(used) + float(reserved))
     solid -= bool(reserved and solid == taken and used < whole and solid > 1)
     return f"`{'█' * solid}{'▒' * (taken - solid)}{'·' * (_CELLS - taken)}`"
+
+
+def amount(measure: str, value: Decimal) -> str:
+    """Without the noun, for the part of a whole that has it."""
+    return spoken(measure, value) if measure in ("cost", "seconds") else f"{int(value):,}"
 
 
 def figure(value: Decimal | float) -> str:

@@ -12,7 +12,7 @@ from hivevault.governance.ledger import Total
 from hivevault.vault.inert import quoted
 from hivevault.views import charts
 from hivevault.views.cockpit.facts import Facts
-from hivevault.views.cockpit.forms import Section, bar, bullets, folded
+from hivevault.views.cockpit.forms import Section, amount, bar, bullets, folded
 from hivevault.views.listings import MOST_LISTED
 
 _DAYS = 30
@@ -50,7 +50,7 @@ def _saturation(limit: Limit, day: date | None, facts: Facts) -> str:
     observed, reserved = cap.use(facts.survey.ledger, day) if day else (Decimal(0), Decimal(0))
     span = "a day" if limit.span == "daily" else "a month"
     parts = [
-        f"{spoken('cost', value) if limit.measure == 'cost' else f'{value:,}'} {name}"
+        f"{amount(limit.measure, value)} {name}"
         for name, value in (("observed", observed), ("reserved", reserved))
         if value
     ]

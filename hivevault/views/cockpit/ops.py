@@ -12,7 +12,7 @@ from hivevault.vault import markdown
 from hivevault.vault.inert import quoted
 from hivevault.vault.links import is_linkable
 from hivevault.views.cockpit.facts import Facts
-from hivevault.views.cockpit.forms import Section, bar, bullets, titled
+from hivevault.views.cockpit.forms import Section, amount, bar, bullets, titled
 from hivevault.views.home_costs import in_words
 
 _MOST_CAPS = 60
@@ -55,7 +55,7 @@ def used_up(facts: Facts) -> str:
 
 def _saturation(cap: Cap, name: str, facts: Facts) -> str:
     used, day = _used(cap, facts), facts.last_day
-    figures = f"{spoken(cap.measure, used)} of {spoken(cap.measure, cap.limit)}"
+    figures = f"{amount(cap.measure, used)} of {spoken(cap.measure, cap.limit)}"
     when = (
         _when(cap, day) if day else {"daily": "a day", "monthly": "a month"}.get(cap.span, "in all")
     )
@@ -84,5 +84,4 @@ def _controls(facts: Facts) -> list[str]:
         control("Unfreeze", "untick `frozen`", "unfreeze")
         if company.frozen
         else control("Freeze, and end its runs now", "tick `frozen`", "freeze"),
-        f"Its privacy is {company.privacy}.",
     ]

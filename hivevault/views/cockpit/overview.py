@@ -41,8 +41,10 @@ def state(facts: Facts) -> str:
     sent = named(as_recorded(last.fired_at), last.path) if last else "none yet"
     waiting = len(facts.pending)
     lines = [
-        f"**Charter**: {own}, at the stage {quoted(company.stage)}",
+        f"**Charter**: {own}",
+        f"**Stage**: {quoted(company.stage)}",
         f"**Engine**: {_ENGINES[company.engine]}, at most every {company.cadence}{home}",
+        f"**Privacy**: {company.privacy}",
         f"**Last dispatch**: {sent}",
         *[f"**For you**: {wording.counted(waiting, 'decision')}"] * bool(waiting),
     ]

@@ -22,13 +22,20 @@ def sections(user, title="Acme"):
     return {"top": top, **dict(zip(rest[::2], rest[1::2], strict=True))}
 
 
+def tend(user, machine=None):
+    with Hive(user.vault, Machine(machine or user.machine)) as hive:
+        hive.vault.refresh(*FOLDERS)
+        tending.tend(Survey(hive), 0, print)
+
+
 def test_a_cycle_shows_in_the_cockpit_its_dispatch_and_the_proof_pack(user, tmp_path):
     hostile = "echo 'LEARNED: <%* x %> ![[Secret]] <img src=x>'"
     work = f"echo 1 > content.csv; {WORK}; {hostile}"
     roles = {"roles": ['Ada: Writer "]--> <b>', "Pia: Lead"], "reports_to": ["Ada: Pia"]}
-    staffed(user, work, launched=True, daily_runs=3, target=4, progress=1, **roles)
+    file = staffed(user, work, launched=True, daily_runs=3, target=4, progress=1, **roles)
     user.edit(user.vault / "Hive/Loops/Content.md", "- content.md", "- content.md\n  - content.csv")
     user.agent(work, specialties=["writing"])
+    user.edit(file, '"Pia"]', '"Pia", "Rita"]')
     user.task("Ticked", status="ideas", company="Acme")
     user.task("Elsewhere", status="ideas")
     user.run("run")
@@ -50,15 +57,13 @@ def test_a_cycle_shows_in_the_cockpit_its_dispatch_and_the_proof_pack(user, tmp_
     written = {file: file.read_text() for file in (cockpit(user), dispatch)}
     cockpit(user).unlink()
     dispatch.write_text(written[dispatch].partition("\n\n%% hivevault")[0])
-    with Hive(user.vault, Machine(tmp_path / "other")) as hive:
-        hive.vault.refresh(*FOLDERS)
-        tending.tend(Survey(hive), 0, print)
+    tend(user, tmp_path / "other")
     assert {file: file.read_text() for file in written} == written
     user.run("company", "replay", "Acme", dispatch.stem)
-    user.run("run")
+    tend(user)
     assert "replay, pending" in dispatch.read_text() and "Replay" in sections(user)["Approvals"]
     before = user.snapshot()
-    user.run("run")
+    tend(user)
     assert user.snapshot() == before
 
     own = {"occasion": "cycle", "status": "sent", "verdict": "unobserved", "id": "d-1"}
@@ -77,12 +82,12 @@ def test_a_cycle_shows_in_the_cockpit_its_dispatch_and_the_proof_pack(user, tmp_
 def test_it_says_why_it_is_empty_follows_a_rename_and_keeps_what_was_typed(user):
     user.agent(ANSWER)
     file, other = company(user, id="y-a"), company(user, "Rival")
-    user.run("run")
+    tend(user)
     assert all("also in the crew" in sections(user, name)["top"] for name in ("Acme", "Rival"))
     assert all(len(text.split()) > 3 for text in sections(user).values())
 
     other.unlink()
-    user.run("run")
+    tend(user)
     file.rename(file := file.with_name("Apex.md"))
     # Obsidian mends the link.
     user.edit(cockpit(user), "Companies/Acme|Acme", "Companies/Apex|Apex")
@@ -100,12 +105,12 @@ def test_it_says_why_it_is_empty_follows_a_rename_and_keeps_what_was_typed(user)
     assert cockpit(user).read_text().partition("were in it:")[2].split() == ["Inside"]
 
     user.edit(file, "goal:", "goal: [")
-    user.run("run")
+    tend(user)
     assert "until this is mended" in cockpit(user).read_text()
     user.edit(file, "goal: [", "goal:")
-    user.run("run")
+    tend(user)
     file.unlink()
-    user.run("run")
+    tend(user)
     text = cockpit(user).read_text()
     assert "Above" in text and "Inside" in text and "is gone" in text and "## Ops" not in text
 

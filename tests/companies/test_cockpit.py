@@ -49,7 +49,7 @@ def test_a_cycle_shows_in_the_cockpit_its_dispatch_and_the_proof_pack(user, tmp_
     assert "3 of 3 runs" in shown["Ops"] and not {"Sales", "Products", "AEON"} & shown.keys()
     assert not re.search(r"<%|!\[\[|<img|<b>", cockpit(user).read_text())
     assert "Acme cockpit|Acme]]" in (user.vault / "Hive/Home.md").read_text()
-    (dispatch,) = user.records("Dispatches")
+    (dispatch,) = user.vault.glob("Hive/Dispatches/*")
     for text in (shown["Runs"], dispatch.read_text()):
         assert re.search(r"(?s)Pia planned.*Ada worked on.*Rita reviewed.*content\.md", text)
 

@@ -51,7 +51,7 @@ def update(company: Company, look: Look, hive: Hive) -> Callable[[], Note] | Non
     """The write that puts these cards into the note, unless they are there."""
     mark, part = generated_part.marked(f"\n{_text(of(look))}\n\n")
     if (note := _note_of(company, hive)) is None:
-        return partial(hive.vault.create, _path_of(company), {}, f"{part}\n")
+        return partial(hive.vault.create, path_of(company), {}, f"{part}\n")
     if note.problems:
         return None
     if (found := generated_part.find(body := hive.vault.body(note))) is None:
@@ -79,10 +79,10 @@ def _line(card: Card) -> str:
     return "- " + " · ".join(filter(None, [*words, page]))
 
 
-def _path_of(company: Company) -> str:
+def path_of(company: Company) -> str:
     return f"{Kind.VIEW}/AEON/Workspace {company.id}.md"
 
 
 def _note_of(company: Company, hive: Hive) -> Note | None:
-    hive.vault.refresh(_path_of(company))
-    return hive.vault.index.note(_path_of(company))
+    hive.vault.refresh(path_of(company))
+    return hive.vault.index.note(path_of(company))

@@ -19,6 +19,7 @@ from hivevault.cli.output import (
     say,
     typed_text,
 )
+from hivevault.cli.proving import company_proof
 from hivevault.cli.revenue import record_revenue
 from hivevault.companies import controls, deciding, dispatches, engines, matters, summary
 from hivevault.errors import Refusal
@@ -37,6 +38,7 @@ def company() -> None:
 
 
 company.add_command(found_company)
+company.add_command(company_proof)
 for command in aeon.COMMANDS:
     company.add_command(command)
 company.add_command(record_revenue)

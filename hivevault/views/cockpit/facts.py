@@ -51,6 +51,10 @@ class Facts:
         found = self._notes(query, status=status, most=most) if self.counts[status] else []
         return list(map(Task.of, found))
 
+    def naming_it(self, kind: Kind) -> list[Note]:
+        """The notes whose `company` it is."""
+        return self._notes(f"{_TASKS.format('task.path')} ORDER BY 1", task=kind)
+
     @cached_property
     def receipts(self) -> list[Note]:
         """The latest first."""

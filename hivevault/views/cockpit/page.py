@@ -7,6 +7,7 @@ from hivevault.views.cockpit import (
     board,
     commerce,
     deliverables,
+    labs,
     limits,
     ops,
     overview,
@@ -31,6 +32,7 @@ SECTIONS: tuple[Callable[[Facts], Section | None], ...] = (
     team.section,
     analytics.performance,
     analytics.learning,
+    labs.section,
     runs.section,
     ops.section,
 )

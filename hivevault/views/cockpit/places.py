@@ -57,7 +57,7 @@ def cards_saved_at(hive: Hive, company: Note) -> int:
     """Another machine may write them, and the index is not told of views."""
     if company.properties.get("engine") == "aeon":
         with suppress(FileNotFoundError):
-            return os.lstat(f"{hive.root}/{cards._path_of(Company.of(company))}").st_mtime_ns
+            return os.lstat(f"{hive.root}/{cards.path_of(Company.of(company))}").st_mtime_ns
     return 0
 
 

@@ -45,8 +45,9 @@ def test_in_a_synced_folder_the_git_directory_is_kept_outside(newcomer):
     assert "Add hivevault" in newcomer.git("log", cwd=vault)
 
 
-def test_the_demo_does_real_work_and_catches_the_bluff(newcomer):
-    assert "2 done, 1 for you" in newcomer.run("demo", cwd=newcomer.home).stdout
+def test_the_demo_does_real_work_and_catches_the_bluff_and_stops_at_a_budget(newcomer):
+    said = newcomer.run("demo", cwd=newcomer.home).stdout
+    assert "2 done, 1 for you" in said and said.count("on your behalf") == 2
     newcomer.vault = newcomer.home / "hivevault-demo"
 
     with (newcomer.vault / "Data/seattle-weather.csv").open() as data:
@@ -58,6 +59,10 @@ def test_the_demo_does_real_work_and_catches_the_bluff(newcomer):
     nights = sum(float(day["min_c"]) < 0 for day in days)
     assert f"records have {nights} frost nights" in bluff["checks"][0]["output"]
     assert newcomer.status("Count the frost nights") == "needs-you"
+    assert newcomer.signed("Write the January")["review"]["scores"]["craft"]["score"] == 0.9
+    assert newcomer.status("Write the March guide") == "ready"
+    cockpit = (newcomer.vault / "Hive/Views/Garden Almanac cockpit.md").read_text()
+    assert "at its budget" in cockpit and "$0.70 of $0.70" in cockpit and "first Lab" in cockpit
     newcomer.run("task", "move", "Find the wettest day", "ready")
     assert "1 done" in newcomer.run("run").stdout
     newcomer.run("verify")

@@ -3,13 +3,14 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
 from hivevault.companies.aeon import cards
 from hivevault.evaluation import answers
 from hivevault.records.hive import Hive
+from hivevault.records.task import Task
 from hivevault.resources import TEMPLATES
 from hivevault.vault.inert import quoted
 from hivevault.vault.links import link_to, links_in, target_of
@@ -33,7 +34,7 @@ def section(facts: Facts) -> Section | None:
     is_real = _judge(purpose, {ending for kind in kinds for ending in kind["endings"]})
     outputs, log = [], []
     for task, receipt in facts.results:
-        files = [file_at(link, facts.hive) for link in links_in(task.note.properties, "delivered")]
+        files = list(files_of(task, facts.hive))
         real = [shown for name, shown in files if is_real(name)][:_MOST_FILES]
         if any(kind.get("has_addresses") for kind in kinds):
             real += map(quoted, answers.addresses_in(facts.answer_in(receipt))[:1])
@@ -57,12 +58,12 @@ def workspace(facts: Facts) -> Section | None:
     return Section("AEON", cards.section(facts.company, facts.survey)) if is_aeons else None
 
 
-def file_at(link: str, hive: Hive) -> tuple[str, str]:
-    """A delivered file's name, and a link to it."""
-    path = target_of(link)
-    path += ".md" if os.path.isfile(f"{hive.root}/{path}.md") else ""
-    name = path.rpartition("/")[2]
-    return name, link_to(path, name) or quoted(name)
+def files_of(task: Task, hive: Hive) -> Iterator[tuple[str, str]]:
+    """Each delivered file's name, and a link to it."""
+    for path in map(target_of, links_in(task.note.properties, "delivered")):
+        path += ".md" if os.path.isfile(f"{hive.root}/{path}.md") else ""
+        name = path.rpartition("/")[2]
+        yield name, link_to(path, name) or quoted(name)
 
 
 def _judge(purpose: str, endings: set[str]) -> Callable[[str], bool]:

@@ -49,11 +49,11 @@ def bar(used: Decimal | float, whole: Decimal | float, reserved: Decimal | float
     """Full only when all is taken, and empty only when nothing is."""
 
     def cells(part: float) -> int:
-        if part >= whole:
+        if part >= float(whole):
             return _CELLS
         return min(max(round(_CELLS * part / float(whole)), 1), _CELLS - 1) if part > 0 else 0
 
-    solid, taken = cells(float(used)), cells(float(used) + float(reserved))
+    solid, taken = cells(float(used)), cells(float(Decimal(used) + Decimal(reserved)))
     solid -= bool(reserved and solid == taken and used < whole and solid > 1)
     return f"`{'█' * solid}{'▒' * (taken - solid)}{'·' * (_CELLS - taken)}`"
 

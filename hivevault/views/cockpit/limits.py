@@ -25,7 +25,7 @@ def section(facts: Facts) -> Section:
     day, own = facts.last_day_in(scope, must_be_settled=False), limits.of(facts.company)
     bars = bullets((_saturation(limit, day, facts) for limit in own), most=_MOST_LIMITS)
     if day is None:
-        return Section.of("Limits", bars or _NONE, "No call has been reserved or observed.")
+        return Section.of("Limits", bars, bars and "No call has been made yet.", if_empty=_NONE)
     periods = {str(day): str(day), f"{day:%B %Y}": str(day)[:7]}
     days = [ledger.total(scope, str(day - timedelta(ago))) for ago in reversed(range(_DAYS))]
     latest = (

@@ -16,6 +16,7 @@ from hivevault.views.cockpit.forms import Section, amount, bar, bullets, titled
 from hivevault.views.home_costs import in_words
 
 _MOST_CAPS = 60
+_SPANS = ("max", "monthly", "daily")
 
 
 def section(facts: Facts) -> Section:
@@ -45,11 +46,13 @@ def used_up(facts: Facts) -> str:
     if not (day := facts.last_day):
         return ""
     prices = [money(note.properties.get("cost_per_run", 0)) for _, note in facts.crew if note]
-    for cap in reversed(caps.on_company(facts.company)):
+    for cap in sorted(caps.on_company(facts.company), key=lambda cap: _SPANS.index(cap.span)):
         left = cap.limit - _used(cap, facts)
         if left <= 0 or (cap.measure == "cost" and left < min(prices, default=0)):
             whole = f"`{cap.name}` of {spoken(cap.measure, cap.limit)}"
-            return f"It used up its {whole} {_when(cap, day)}. Work waits until there is room."
+            if cap.span == "max":
+                return f"It has used up its {whole}. Work waits until you raise that."
+            return f"It used up its {whole} {_when(cap, day)}. Work goes on when that renews."
     return ""
 
 

@@ -26,7 +26,13 @@ def goal(facts: Facts) -> str:
         far = f"{far.rstrip()} ({share})"
     else:
         far = f"So far: {figure(now)} {unit}".rstrip() + ". It has no `target`."
-    return paragraphs(f"**Goal**: {quoted(company.goal)}", far)
+    is_uncounted = facts.results and not (now or company.currency)
+    hint = (
+        "Finished work does not count by itself. Set `progress` in its note."
+        if is_uncounted
+        else ""
+    )
+    return paragraphs(f"**Goal**: {quoted(company.goal)}", far, hint)
 
 
 def state(facts: Facts) -> str:
@@ -41,10 +47,8 @@ def state(facts: Facts) -> str:
     sent = named(as_recorded(last.fired_at), last.path) if last else "none yet"
     waiting = len(facts.pending)
     lines = [
-        f"**Charter**: {own}",
-        f"**Stage**: {quoted(company.stage)}",
+        f"**Charter**: {own} (stage: {quoted(company.stage)}; {company.privacy})",
         f"**Engine**: {_ENGINES[company.engine]}, at most every {company.cadence}{home}",
-        f"**Privacy**: {company.privacy}",
         f"**Last dispatch**: {sent}",
         *[f"**For you**: {wording.counted(waiting, 'decision')}"] * bool(waiting),
     ]

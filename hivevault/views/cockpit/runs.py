@@ -10,7 +10,7 @@ from hivevault.vault.links import target_of
 from hivevault.vault.names import title_of
 from hivevault.views.activity import as_recorded
 from hivevault.views.cockpit.board import proposal_line
-from hivevault.views.cockpit.deliverables import file_at
+from hivevault.views.cockpit.deliverables import files_of
 from hivevault.views.cockpit.facts import Facts
 from hivevault.views.cockpit.forms import Section, bullets, figure, folded, titled
 from hivevault.views.listings import MOST_LISTED, MOST_LOOKED_AT, named, paragraphs
@@ -69,9 +69,9 @@ def _parts(dispatch: Dispatch, survey: Survey, most: int) -> dict[str, str]:
     lines = [_event(run, titles[run.task_id]) for run in events[-most:]]
     lines = [f"{len(events) - most:,} earlier"] * (len(events) > most) + lines
     outputs = [
-        f"{file_at(link, survey.hive)[1]}, of {named(task.title, task.path)}"
+        f"{named(task.title, task.path)}: {' · '.join(files[:MOST_LISTED])}"
         for task in sorted(trace.tasks, key=lambda task: task.path)
-        for link in task.note.properties.get("delivered", ())
+        if (files := [shown for _, shown in files_of(task, survey.hive)])
     ]
     proposals = sorted(trace.proposals, key=lambda proposal: proposal.path)
     return {
@@ -89,4 +89,4 @@ def _order(run: Run) -> tuple[float, bool, str, int, bool, str]:
 def _event(run: Run, task: str) -> str:
     who = quoted(title_of(target_of(run.agent))) if run.agent else "hivevault"
     outcome = named((run.verdict or run.status).replace("-", " "), run.path)
-    return f"{run.started[11:16]} {who} {_DID.get(run.role, 'ran for')} {quoted(task)}: {outcome}"
+    return f"{run.started[11:16]} {who} {_DID.get(run.role, 'ran for')} “{quoted(task)}”: {outcome}"

@@ -11,7 +11,7 @@ from hivevault.board.survey import Survey
 from hivevault.companies import controls, dispatches, engines, matters, progress, revenue, settling
 from hivevault.host import clock
 from hivevault.records.company import Company
-from hivevault.records.dispatch import Dispatch
+from hivevault.records.dispatch import BRANCHING, Dispatch
 from hivevault.vault import durations
 from hivevault.vault.inert import quoted
 from hivevault.vault.note import Note
@@ -41,7 +41,7 @@ def decide(note: Note, survey: Survey, horizon: float) -> Step:
         return Rest(employment.frozen(company))
     if survey.is_elsewhere(company.home):
         return Rest(f"Its cycles begin only on its home, {company.home}.")
-    recent = dispatches.latest(hive, company, _LOOKED_AT)
+    recent = dispatches.latest(hive, company, _LOOKED_AT, BRANCHING)
     # What came of a handoff is recorded, whatever has been stopped or changed since.
     if called := [d for d in recent if d.status == "pending" and d.called_at]:
         return engines.named("aeon").send(company, called[-1], survey, horizon)

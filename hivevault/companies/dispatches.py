@@ -1,6 +1,6 @@
 """A company's record of each branch of its work: what it knew, and what came of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hivevault import wording
@@ -34,8 +34,10 @@ class Trace(NamedTuple):
     proposals: list[Proposal]
 
 
-def latest(hive: Hive, company: Company, most: int) -> list[Dispatch]:
-    notes = hive.vault.index.last_made_by(company.id, DISPATCH_STATUSES, most, Kind.DISPATCH)
+def latest(
+    hive: Hive, company: Company, most: int, statuses: Sequence[str] = DISPATCH_STATUSES
+) -> list[Dispatch]:
+    notes = hive.vault.index.last_made_by(company.id, statuses, most, Kind.DISPATCH)
     return [Dispatch.of(note) for note in notes if not note.problems]
 
 

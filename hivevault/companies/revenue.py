@@ -117,4 +117,4 @@ def _dispatch(company: Company, entry: Entry, survey: Survey) -> None:
     """The new note also wakes the company's decider."""
     amount = plain(entry.amounts.cost)
     snapshot = {"amount": amount, "currency": entry.currency, "source": entry.purpose}
-    dispatches.record(company, "revenue", entry.key, snapshot, survey)
+    dispatches.record(company, "revenue", entry.key, snapshot, survey, status="recorded")

@@ -6,12 +6,13 @@ from hivevault.board.survey import Survey
 from hivevault.companies import dispatches, progress, revenue
 from hivevault.governance.entries import origin_scope
 from hivevault.records.company import Company
+from hivevault.records.dispatch import BRANCHING
 
 _WITH_DEFAULTS = ("engine", "stage", "privacy", "cadence", "launched", "frozen")
 
 
 def of(company: Company, survey: Survey) -> dict[str, Any]:
-    day, cycles = str(survey.today), dispatches.latest(survey.hive, company, 50)
+    day, cycles = str(survey.today), dispatches.latest(survey.hive, company, 50, BRANCHING)
     spent = {
         name: float(survey.ledger.total(origin_scope(company.id), period).spent.cost)
         for name, period in (("spent_today", day), ("spent_this_month", day[:7]))

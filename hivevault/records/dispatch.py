@@ -7,7 +7,9 @@ from hivevault.records.record import Record
 from hivevault.vault.layout import Kind
 
 Occasion = Literal["cycle", "replay", "redirect", "preview", "revenue"]
-DISPATCH_STATUSES = ("pending", "sent", "failed")
+BRANCHING = ("pending", "sent", "failed")
+"""The statuses of all but earnings, which may be many."""
+DISPATCH_STATUSES = (*BRANCHING, "recorded")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -15,7 +17,7 @@ class Dispatch(Record):
     kind = Kind.DISPATCH
 
     id: str
-    status: Literal["pending", "sent", "failed"]
+    status: Literal["pending", "sent", "failed", "recorded"]
     occasion: Occasion
     origin_id: str
     fired_at: str

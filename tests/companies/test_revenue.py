@@ -3,7 +3,7 @@
 from itertools import count
 
 from tests.support.companies import company, staffed
-from tests.support.user import properties_of
+from tests.support.user import note_text, properties_of
 
 
 def earn(user, *arguments, code=0):
@@ -30,6 +30,14 @@ def test_revenue_in_its_currency_moves_the_goal_and_is_no_spend(user):
     assert shown["spent_today"] == user.json("spend")["today"]["cost"] == 0
     assert "<%" not in next(user.vault.glob("Hive/Ledger/*/*")).read_text()
     user.run("check")
+
+
+def test_many_earnings_do_not_hide_the_last_cycle(user):
+    company(user, crew=[], id="y-acme", new_revenue=[1] * 51)
+    cycle = {"occasion": "cycle", "status": "sent", "id": "d-1", "origin_id": "y-acme"}
+    user.write("Hive/Dispatches/First.md", note_text(**cycle, fired_at="2020-01-01", engine="crew"))
+    user.run("run")
+    assert user.json("company", "show", "Acme")["last_dispatch"] == "2020-01-01"
 
 
 def test_revenue_that_is_typed_in_the_note_moves_to_the_ledger(user):

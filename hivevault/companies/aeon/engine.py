@@ -15,7 +15,7 @@ from hivevault.companies.aeon.workspace import Workspace, lack_of, place_of, unf
 from hivevault.companies.engines import Engine
 from hivevault.errors import Refusal
 from hivevault.records.company import Company
-from hivevault.records.dispatch import Dispatch
+from hivevault.records.dispatch import BRANCHING, Dispatch
 from hivevault.records.hive import Hive
 from hivevault.sync.terms import Terms
 from hivevault.vault import durations
@@ -130,4 +130,6 @@ def _sharers(company: Company, survey: Survey) -> list[Company]:
 
 
 def _handoffs(company: Company, hive: Hive) -> list[Dispatch]:
-    return [each for each in dispatches.latest(hive, company, _LOOKED_AT) if each.called_at]
+    return [
+        each for each in dispatches.latest(hive, company, _LOOKED_AT, BRANCHING) if each.called_at
+    ]

@@ -10,7 +10,7 @@ from hivevault.errors import Refusal
 from hivevault.governance import booking
 from hivevault.governance.amounts import Amounts, spoken
 from hivevault.governance.entries import CALL, Entry, agent_scope, member_id
-from hivevault.governance.ledger import Standing
+from hivevault.governance.rows import Standing
 from hivevault.records.company import Company
 from hivevault.vault.links import target_of, wikilink
 from hivevault.vault.names import safe_title

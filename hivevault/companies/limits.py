@@ -9,7 +9,7 @@ from hivevault.board.survey import Survey
 from hivevault.companies import controls
 from hivevault.errors import Refusal
 from hivevault.governance import entries
-from hivevault.governance.amounts import plain
+from hivevault.governance.amounts import plain, spoken
 from hivevault.governance.caps import Cap
 from hivevault.records.company import Company
 from hivevault.records.hive import Hive
@@ -40,7 +40,7 @@ class Limit(NamedTuple):
         return Cap(name, owner, company.path, scope, self.span, self.measure, self.most)
 
     def __str__(self) -> str:
-        most = f"${plain(self.most)}" if self.measure == "cost" else f"{self.most} requests"
+        most = f"${plain(self.most)}" if self.measure == "cost" else spoken("requests", self.most)
         return f"{self.target}: {most} a {'day' if self.span == 'daily' else 'month'}"
 
 

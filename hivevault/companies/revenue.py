@@ -15,7 +15,8 @@ from hivevault.errors import Refusal
 from hivevault.governance import booking
 from hivevault.governance.amounts import Amounts, plain
 from hivevault.governance.entries import REVENUE, Entry, book_of
-from hivevault.governance.ledger import ALL_TIME, Standing
+from hivevault.governance.ledger import ALL_TIME
+from hivevault.governance.rows import Standing
 from hivevault.records.company import Company
 from hivevault.vault import values
 from hivevault.vault.inert import quoted

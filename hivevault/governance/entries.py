@@ -10,6 +10,7 @@ from hivevault.vault import links
 from hivevault.vault.names import fold, id_from, safe_title
 
 VAULT_SCOPE = "vault"
+ALL_TIME = ""
 HEADING = (
     "| Time | Entry | For | Agent | Cost | Notional | Tokens | Runs | Seconds | Task | Key |\n"
     "|---|---|---|---|--:|--:|--:|--:|--:|---|---|\n"

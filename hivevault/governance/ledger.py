@@ -10,26 +10,16 @@ from typing import NamedTuple
 
 from hivevault.errors import Refusal
 from hivevault.governance.amounts import Amounts
-from hivevault.governance.entries import HEADING, Entry, machine_scope
+from hivevault.governance.entries import ALL_TIME as ALL_TIME
+from hivevault.governance.entries import HEADING, Entry
+from hivevault.governance.rows import SUMS, Rows
 from hivevault.records.hive import Hive
 from hivevault.sync.claims import Claims
 from hivevault.vault import indexing
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import safe_title
-from hivevault.vault.problems import Problem, Unreadable
-from hivevault.vault.scanning import digest_of
+from hivevault.vault.problems import Problem
 from hivevault.vault.writing import Changed
-
-ALL_TIME = ""
-_SUMS = ", ".join(Amounts._fields)
-_ADD = f"""INSERT INTO totals VALUES (?,?,?,?,?,?,?,?,?) ON CONFLICT DO UPDATE
-    SET ({_SUMS}) = ({", ".join(f"{name} + excluded.{name}" for name in Amounts._fields)})"""
-_ENTER = """REPLACE INTO entries
-    VALUES (?1,?2,?3,?4,?5,?6,?7, (SELECT reservation FROM entries WHERE key = ?1))"""
-_STANDING = "SELECT day, machine, row, reservation FROM entries WHERE"
-_UNREAD = """SELECT notes.path FROM notes LEFT JOIN ledgers USING (path)
-    WHERE kind = ?1 AND notes.digest IS NOT ledgers.digest
-    UNION SELECT path FROM ledgers WHERE path NOT IN (SELECT path FROM notes WHERE kind = ?1)"""
 
 
 class Total(NamedTuple):
@@ -41,32 +31,14 @@ class Total(NamedTuple):
         return Total._make(Amounts._make(map(operator.add, *pair)) for pair in pairs)
 
 
-class Standing(NamedTuple):
-    """The entry that counts for a key."""
-
-    day: date
-    machine: str
-    entry: Entry
-    reservation: Entry | None
-    """Of a call, also once it is settled."""
-
-    @classmethod
-    def of(cls, day: str, machine: str, row: str, reservation: str | None) -> "Standing":
-        entry = Entry.in_row(row)
-        assert entry
-        return cls(date.fromisoformat(day), machine, entry, Entry.in_row(reservation or ""))
-
-
-class Ledger:
+class Ledger(Rows):
     """As the index had the folder when this was made, and as it has appended since.
 
     What other machines have claimed and not yet begun counts as reserved.
     """
 
     def __init__(self, hive: Hive) -> None:
-        self._hive = hive
-        self._index = hive.vault.index
-        self._db = self._index.db
+        super().__init__(hive)
         self._totals: dict[tuple[str, str], Total] = {}
         claims = Claims.kept_in(hive.local).standing(apart_from=hive.machine.name).values()
         self._supposed = dict(_held(tuple(row for c in claims for row in c.holds), date.today()))
@@ -75,7 +47,7 @@ class Ledger:
     def total(self, scope: str, period: str) -> Total:
         """`period` is a day or a month in ISO form, or ALL_TIME."""
         if (period, scope) not in self._totals:
-            query = f"SELECT is_settled, {_SUMS} FROM totals WHERE period = ? AND scope = ?"
+            query = f"SELECT is_settled, {SUMS} FROM totals WHERE period = ? AND scope = ?"
             rows = self._db.execute(query, [period, scope])
             found = {"spent" if s else "reserved": Amounts.of_integers(*v) for s, *v in rows}
             self._totals[period, scope] = Total(**found)
@@ -84,7 +56,7 @@ class Ledger:
 
     def spent_by(self, noun: str, period: str) -> dict[str, Amounts]:
         """For each scope of one kind, such as `agent`."""
-        query = f"""SELECT scope, {_SUMS} FROM totals
+        query = f"""SELECT scope, {SUMS} FROM totals
             WHERE period = ?1 AND is_settled AND scope >= ?2 || ' ' AND scope < ?2 || '!'"""
         rows = self._db.execute(query, [period, noun])
         return {scope: Amounts.of_integers(*sums) for scope, *sums in rows}
@@ -92,14 +64,6 @@ class Ledger:
     def suppose(self, entry: Entry, day: date) -> None:
         """Counts it in this object's answers, and writes nothing."""
         _count(entry, day, self._supposed)
-
-    def standing(self, key: str) -> Standing | None:
-        found = self._db.execute(f"{_STANDING} key = ?", [key]).fetchone()
-        return Standing.of(*found) if found else None
-
-    def latest_in(self, book: str, most: int) -> list[Standing]:
-        rows = self._db.execute(f"{_STANDING} book = ? ORDER BY place DESC LIMIT ?", [book, most])
-        return [Standing.of(*row) for row in rows]
 
     def open_entries(self) -> list[tuple[date, Entry]]:
         """This machine's reservations for runs that are not settled."""
@@ -155,66 +119,9 @@ class Ledger:
         return f"{Kind.LEDGER}/{day:%Y-%m}/{day} {safe_title(self._hive.machine.name, 100)}.md"
 
     def _catch_up(self) -> None:
-        """Reads only the rows that were added. After any other change it reads all again."""
         self._version = self._index.changes_to([Kind.LEDGER])
         self._totals.clear()
-        if not self._unread():
-            return
-        with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            if not all(map(self._read_on, self._unread())):
-                for table in ("ledgers", "entries", "totals"):
-                    self._db.execute(f"DELETE FROM {table}")
-                for path in self._unread():
-                    self._read_on(path)
-
-    def _unread(self) -> list[str]:
-        return [path for (path,) in self._db.execute(_UNREAD, [Kind.LEDGER.value])]
-
-    def _read_on(self, path: str) -> bool:
-        """False if the note does not begin with what was read of it before."""
-        query = "SELECT digest, length, bad_line FROM ledgers WHERE path = ?"
-        digest, length, bad_line = self._db.execute(query, [path]).fetchone() or (None, 0, 0)
-        note = self._index.note(path)
-        try:
-            data = indexing.load(str(self._hive.root), path)[0]
-        except (FileNotFoundError, Unreadable):
-            data = b""
-        if note is None or (digest and (bad_line or digest_of(data[:length]) != digest)):
-            return False
-        if note.problems:
-            self._db.execute("REPLACE INTO ledgers VALUES (?,?,0,0)", [path, note.digest])
-            return digest is None
-        day, machine = note.properties["day"][:10], note.properties["machine"]
-        lines = data[length:].decode(errors="replace").split("\n")
-        for number, line in enumerate(lines, data.count(b"\n", 0, length) + 1):
-            try:
-                if entry := Entry.in_row(line):
-                    self._enter(entry, line, number, day, machine)
-            except ValueError:
-                bad_line = bad_line or number
-        fields = path, digest_of(data), len(data), bad_line
-        self._db.execute("REPLACE INTO ledgers VALUES (?,?,?,?)", fields)
-        return True
-
-    def _enter(self, entry: Entry, row: str, line: int, day: str, machine: str) -> None:
-        earlier, book = self.standing(entry.key), entry.book
-        if not (earlier and earlier.entry.is_settled):
-            if earlier:
-                self._add(earlier.entry, str(earlier.day), earlier.machine, -1)
-            self._add(entry, day, machine, 1)
-            open_on = None if entry.is_settled or book else machine
-            place = book and f"{day} {row.strip('| ')[:8]} {line:08}"
-            self._db.execute(_ENTER, [entry.key, open_on, book, place, day, machine, row])
-        if book and not entry.is_settled:
-            self._db.execute("UPDATE entries SET reservation = ? WHERE key = ?", [row, entry.key])
-
-    def _add(self, entry: Entry, day: str, machine: str, sign: int) -> None:
-        sums = [sign * value for value in entry.amounts.as_integers()]
-        places = [(period, s) for period in (day, day[:7], ALL_TIME) for s in entry.scopes]
-        shared = entry.shared_scopes
-        places += [(p, machine_scope(machine, s)) for p in (day, day[:7]) for s in shared]
-        self._db.executemany(_ADD, [(*place, entry.is_settled, *sums) for place in places])
+        super()._catch_up()
 
 
 @lru_cache(maxsize=1)

@@ -188,7 +188,8 @@ def _takings(text: str, rule: Rule) -> str:
     for sign, code in (("$", "USD"), ("€", "EUR"), ("£", "GBP")):
         amount = f"{amount.replace(sign, '')} {code}" if sign in amount else amount
     number, *codes = amount.split() or [""]
-    if len(codes := list(dict.fromkeys(map(str.upper, codes)))) > 1:
+    is_a_word = any(len(code) > 3 and not code.isupper() for code in codes)
+    if len(codes := list(dict.fromkeys(map(str.upper, codes)))) > 1 or is_a_word:
         raise Invalid("has an entry that is not revenue", "Write each as `120 EUR: its source`")
     amount = " ".join([signed_sum(number), *(_currency(code, rule) for code in codes)])
     return ": ".join(filter(None, [amount, source.strip()]))

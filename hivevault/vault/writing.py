@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from hivevault.errors import Refusal
 from hivevault.vault import swapping
 from hivevault.vault.layout import HIVE, Kind
 from hivevault.vault.names import new_id
@@ -42,7 +43,10 @@ class Writer:
         """Raises FileExistsError rather than overwrite."""
         target = self._target(path)
         with self._turn():
-            os.makedirs(os.path.dirname(target), exist_ok=True)
+            try:
+                os.makedirs(os.path.dirname(target), exist_ok=True)
+            except FileExistsError:
+                raise _not_a_folder(os.path.dirname(path)) from None
             staged = self._stage(data)
             try:
                 swapping.put_new(staged, target)
@@ -191,7 +195,10 @@ class Writer:
     def _turn(self) -> Iterator[None]:
         """hivevault's own processes write one at a time. A vanished vault is not made again."""
         if not self._scratch.is_dir():
-            self._scratch.mkdir(exist_ok=True)
+            try:
+                self._scratch.mkdir(exist_ok=True)
+            except FileExistsError:
+                raise _not_a_folder(SCRATCH) from None
         with one_at_a_time(self._scratch):
             yield
 
@@ -204,6 +211,11 @@ def one_at_a_time(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def _not_a_folder(path: str) -> Refusal:
+    """For a FileExistsError that callers would take for a name that is taken."""
+    return Refusal(f"{path} is not a folder, and hivevault needs one there. Move it away.")
 
 
 def _contents(descriptor: int) -> bytes:

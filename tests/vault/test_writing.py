@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from hivevault.errors import Refusal
 from hivevault.vault import swapping
 from hivevault.vault.layout import Kind
 from hivevault.vault.writing import SCRATCH, Changed, Writer
@@ -141,3 +142,10 @@ def test_a_write_keeps_the_mode_and_never_overwrites_or_leaves_hive(vault, file)
     for outside in ("Diary.md", "Hive/../Diary.md"):
         with pytest.raises(ValueError, match="outside"):
             vault.writer.create(outside, b"")
+
+
+@pytest.mark.parametrize("folder", [SCRATCH, "Hive/Chats"])
+def test_a_file_in_a_folders_place_is_not_taken_for_a_clash_of_names(vault, folder):
+    (vault.root / folder).touch()
+    with pytest.raises(Refusal, match=f"{folder} is not a folder"):
+        vault.writer.create("Hive/Chats/A.md", b"")

@@ -50,7 +50,7 @@ class Ledger:
         self._totals: dict[tuple[str, str], Total] = {}
         claims = Claims.kept_in(hive.local).standing(apart_from=hive.machine.name).values()
         self._supposed = dict(_held(tuple(row for c in claims for row in c.holds), date.today()))
-        self._catch_up()
+        self._length = self._catch_up()
 
     def total(self, scope: str, period: str) -> Total:
         """`period` is a day or a month in ISO form, or ALL_TIME."""
@@ -95,7 +95,11 @@ class Ledger:
         vault, machine = self._hive.vault, self._hive.machine.name
         path = f"{Kind.LEDGER}/{day:%Y-%m}/{day} {safe_title(machine, 100)}.md"
         rows = "".join(entry.row for entry in entries)
-        if note := self._index.note(path):
+        note = self._index.note(path)
+        # The index is shared, so `note` may hold rows that another process has added since.
+        if self._catch_up() != self._length:
+            raise Changed(path)
+        if note:
             if note.problems:
                 raise Refusal(str(note.problems[0]))
             text = vault.text(note)
@@ -106,10 +110,16 @@ class Ledger:
             except FileExistsError:
                 vault.refresh(path)
                 raise Changed(path) from None
-        self._catch_up()
+        self._totals.clear()
+        self._length = self._catch_up()
 
-    def _catch_up(self) -> None:
-        """Reads only the rows that were added. After any other change it reads all again."""
+    def _catch_up(self) -> float:
+        """Gives how many bytes the sums are made from."""
+        self._read_added_rows()
+        return float(self._db.execute("SELECT total(length) FROM ledgers").fetchone()[0])
+
+    def _read_added_rows(self) -> None:
+        """After any other change it reads all again."""
         if not self._unread():
             return
         self._totals.clear()

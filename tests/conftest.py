@@ -10,7 +10,7 @@ from hypothesis import settings
 from hivevault.vault.store import Vault
 from tests.support import forks
 from tests.support.fleet import Fleet
-from tests.support.mcp import Door
+from tests.support.mcp_client import Door
 from tests.support.sandboxing import WORKS
 from tests.support.user import User
 

@@ -22,7 +22,7 @@ import hivevault
 from hivevault.cli.main import main
 
 # These are programs of their own, which hivevault starts and never imports.
-PROGRAMS = r"__main__$|_driver$|_launcher$|\.model_agent\.|\.mcp\."
+PROGRAMS = r"__main__$|_driver$|_launcher$|\.model_agent\."
 LAZY_LIBRARIES = """ctypes difflib genai_prices.data git jsonschema keyring markdown_it merge3
 platformdirs rich.console rich.table ruamel.yaml"""
 

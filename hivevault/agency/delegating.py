@@ -39,6 +39,8 @@ def decide(note: Note, survey: Survey) -> Step:
     hive, job, now = survey.hive, Subagent.of(note), time.time()
     if job.status != "open" or survey.is_elsewhere(job.machine):
         return Rest("It has ended, or is another machine's.")
+    if hive.hosted_jobs.is_anothers(job.id):
+        return Rest("An MCP server runs it.", until=now + 1)
     for run in hive.runs_of(job.id, ["subagent"])[-1:]:
         return (
             Rest("It is at work.") if run.status == "running" else _end(hive, job, failure_of(run))

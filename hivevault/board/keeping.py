@@ -13,8 +13,10 @@ _LAST = 3
 def runs_in_use(hive: Hive, tasks_under_way: Iterable[str]) -> set[str]:
     index = hive.vault.index
     waiting = index.with_status(Kind.TASK, "working") + index.with_status(Kind.TASK, "ready")
+    running = (note.properties for note in index.with_status(Kind.RUN, "running"))
     asked = (note.properties for note in index.with_status(Kind.PROPOSAL, "pending"))
     ids = {*tasks_under_way, *(note.properties.get("id") for note in waiting)}
+    ids |= {run.get("task_id") for run in running}
     ids |= {proposal.get("task_id") for proposal in asked if proposal.get("kind") == "question"}
     return {run.id for task_id in ids for run in _own_runs(hive, task_id)[-_LAST:]}
 

@@ -1,6 +1,6 @@
 """Writes a run's result into the vault. Repeating it after a crash gives the same vault."""
 
-from collections.abc import Container
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -76,10 +76,10 @@ def runs_under_way(hive: Hive) -> list[Run]:
     return [run for run in runs if run.machine == hive.machine.name]
 
 
-def end_abandoned_runs(hive: Hive, attended_tasks: Container[str]) -> list[Run]:
+def end_abandoned_runs(hive: Hive, is_abandoned: Callable[[Run], bool]) -> list[Run]:
     """Ends what is left of the processes of runs that nobody attends, as after a crash."""
-    runs = [run for run in runs_under_way(hive) if run.task_id not in attended_tasks]
-    runs = [run for run in runs if not leases.is_in_force(hive, run)]
+    runs = [run for run in runs_under_way(hive) if not leases.is_in_force(hive, run)]
+    runs = list(filter(is_abandoned, runs))
     if runs:
         processes.end_strays(processes.RUN_VARIABLE, {run.id for run in runs})
     return runs

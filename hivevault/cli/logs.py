@@ -67,7 +67,8 @@ def _print(hive: Hive, run: Run, log: Path, follow: bool) -> None:
     while True:
         hive.vault.refresh(run.path)
         note = hive.vault.index.note(run.path)
-        is_running = note and note.properties.get("status") == "running" and lock.is_held(hive.root)
+        is_running = note and note.properties.get("status") == "running"
+        is_running = is_running and lock.may_go_on(hive, run.id)
         if log.exists():
             with log.open("rb") as stream:
                 stream.seek(position)

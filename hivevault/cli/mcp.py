@@ -16,18 +16,18 @@ from hivevault.records.hive import Hive
 @click.command()
 @click.option("--agent", metavar="NAME", help="The agent that the caller is. Otherwise a guest.")
 @click.option("--run", "run_id", hidden=True)
-@click.option("--host-subagents", is_flag=True, hidden=True)
+@click.option("--host-subagent", "job_id", hidden=True)
 @click.pass_obj
 def mcp(
-    named_vault: Path | None, agent: str | None, run_id: str | None, host_subagents: bool
+    named_vault: Path | None, agent: str | None, run_id: str | None, job_id: str | None
 ) -> None:
     """Give an agent CLI the board and subagents, as MCP tools on stdio."""
     from hivevault.runs import door
 
     if program := os.environ.get(door.PROGRAM):
         os.execv(program, [program])
-    if host_subagents:
-        return _host_subagents()
+    if job_id is not None:
+        return _host_subagent(job_id=job_id)
     root = vault_even_if_gone(named_vault)
     secrets = json.loads(os.environ.pop(door.SECRETS, "{}"))
     # The client waits for these imports, and nothing that they make is garbage.
@@ -41,7 +41,7 @@ def mcp(
 
 
 @with_hive
-def _host_subagents(hive: Hive) -> None:
-    from hivevault.mcp import host
+def _host_subagent(hive: Hive, job_id: str) -> None:
+    from hivevault.mcp.host import Host
 
-    host.serve(hive)
+    Host(hive, job_id).serve()

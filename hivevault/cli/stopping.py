@@ -14,6 +14,7 @@ from hivevault.errors import Refusal
 from hivevault.governance import pauses, stopping
 from hivevault.host import strays
 from hivevault.records.hive import Hive
+from hivevault.records.run import Run
 from hivevault.sharing import by_hand
 from hivevault.sync.link import Link
 from hivevault.vault.layout import HIVE, Kind
@@ -26,16 +27,16 @@ _PATIENCE = 5
 @works_while_away
 def stop(hive: Hive) -> None:
     """End every run now, and start none until `hivevault resume`."""
-    known = landing.runs_under_way(hive)
+    known = _own_runs(hive)
     stopping.switch(hive, stopped=True)
     hive.vault.refresh(Kind.RUN)
-    running = {run.path for run in (*known, *landing.runs_under_way(hive))}
+    running = {run.path for run in (*known, *_own_runs(hive))}
     deadline = time.monotonic() + _PATIENCE
-    while landing.runs_under_way(hive) and lock.is_held(hive.root) and time.monotonic() < deadline:
+    while time.monotonic() < deadline and any(lock.may_go_on(hive, r.id) for r in _own_runs(hive)):
         time.sleep(0.05)
         hive.vault.refresh(*running)
-    # What a crash left behind, or what a daemon that hangs has not ended.
-    landing.end_abandoned_runs(hive, ())
+    # What a crash left behind, or what a process that hangs has not ended.
+    landing.end_abandoned_runs(hive, lambda run: True)
     strays.end_abandoned(hive.machine.home)
     ended = f"Ended {wording.counted(len(running), 'run')}. " if running else ""
     say(f"{ended}Nothing starts until `hivevault resume`. No attempt is lost.")
@@ -63,6 +64,11 @@ def resume(hive: Hive) -> None:
         say("Nothing is watching this vault. Start `hivevault watch` or `hivevault run`.", err=True)
     if was_stopped:
         _tell_the_other_machines(hive)
+
+
+def _own_runs(hive: Hive) -> list[Run]:
+    """Work under a claim is done by a process that is not ours to end."""
+    return [run for run in landing.runs_under_way(hive) if not run.outside]
 
 
 def _tell_the_other_machines(hive: Hive) -> None:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hivevault.errors import Refusal
+from hivevault.host import locks
+from hivevault.records.hive import Hive
 
 
 @contextmanager
@@ -17,7 +19,7 @@ def sole_daemon(root: Path) -> Iterator[Callable[[], bool]]:
     try:
         # `is_held` takes the lock for an instant, so one refusal means nothing.
         for _ in range(20):
-            if _takes(descriptor, fcntl.LOCK_EX):
+            if locks.takes(descriptor, fcntl.LOCK_EX):
                 break
             time.sleep(0.02)
         else:
@@ -31,18 +33,14 @@ def sole_daemon(root: Path) -> Iterator[Callable[[], bool]]:
 
 
 def is_held(root: Path) -> bool:
-    if not root.exists():
-        return False
-    descriptor = os.open(root, os.O_RDONLY)
-    try:
-        return not _takes(descriptor, fcntl.LOCK_SH)
-    finally:
-        os.close(descriptor)
+    return locks.is_locked(root)
 
 
-def _takes(descriptor: int, mode: int) -> bool:
-    try:
-        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+def may_go_on(hive: Hive, run_id: str) -> bool:
+    """Whether a process is there that could end a run whose note says `running`."""
+    return is_held(hive.root) or hive.attended_runs.is_anothers(run_id)
+
+
+def is_unattended(hive: Hive, job_id: str) -> bool:
+    """Whether a subagent has neither a daemon nor a host."""
+    return not (is_held(hive.root) or hive.hosted_jobs.is_anothers(job_id))

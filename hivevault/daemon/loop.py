@@ -143,6 +143,7 @@ class Daemon:
         if self._syncer.is_starting:
             self._syncer.tend(now)
             return True
+        self._look_at_hosted_runs()
         self._supervisor.mind(now, self._hive.settings().settle_seconds if self._forever else 0)
         self._land(now)
         self._reconciler.step(now)
@@ -196,6 +197,13 @@ class Daemon:
             in_use = keeping.runs_in_use(self._hive, self._supervisor.live)
             self._pruning = Thread(target=self._retention.prune, args=(in_use, time.time()))
             self._pruning.start()
+
+    def _look_at_hosted_runs(self) -> None:
+        """No event says that a host has died."""
+        if self._supervisor.sees_runs_of_others:
+            self._supervisor.adopt_abandoned_runs()
+            if not self._supervisor.sees_runs_of_others:
+                self._agenda.notice_end_of_run()
 
     def _land(self, now: float) -> None:
         for live in self._supervisor.land_results(now):

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from functools import partial
 
@@ -15,6 +15,7 @@ from hivevault.board.undertaking import Result, Undertaking
 from hivevault.errors import Refusal, cause_of
 from hivevault.host.sandbox.base import Sandbox
 from hivevault.records.hive import Hive
+from hivevault.records.run import Run
 from hivevault.runs import funding
 from hivevault.vault.note import Note
 from hivevault.vault.writing import Changed
@@ -36,6 +37,7 @@ class Supervisor:
         self._tell = tell
         self._wake = wake
         self._complaint = ""
+        self.sees_runs_of_others = False
 
     @property
     def is_working(self) -> bool:
@@ -76,8 +78,18 @@ class Supervisor:
         threading.Thread(target=perform, name=live.run.id, daemon=True).start()
         self._tell(News("started", undertaking.title, undertaking.announcement))
 
-    def adopt_abandoned_runs(self) -> None:
-        for run in landing.end_abandoned_runs(self._hive, self.live):
+    def adopt_abandoned_runs(self, among: Container[str] | None = None) -> None:
+        """Those that no process attends. `among` holds the ids of what they may be for."""
+        self.sees_runs_of_others = False
+
+        def adopts(run: Run) -> bool:
+            if run.task_id in self.live or (among is not None and run.task_id not in among):
+                return False
+            is_taken = self._hive.attended_runs.take(run.id)
+            self.sees_runs_of_others |= not is_taken
+            return is_taken
+
+        for run in landing.end_abandoned_runs(self._hive, adopts):
             self.live[run.task_id] = LiveRun(run, result=landing.result_left_by(self._hive, run))
 
     def mind(self, now: float, settle: float) -> None:

@@ -12,6 +12,7 @@ import anyio
 
 from hivevault.agency import subagents, tools
 from hivevault.agency.caller import Identity
+from hivevault.daemon import lock
 from hivevault.errors import Refusal, cause_of
 from hivevault.mcp.hosting import Hosting
 from hivevault.records.hive import Hive
@@ -82,8 +83,10 @@ class Desk:
         return job
 
     async def _see_to(self, job: Job) -> bool:
-        """A run's own daemon runs its subagents."""
+        """Whoever attends a run sees to its subagents."""
         if has_ended(job) or self._identity.run or self._is_closing:
+            return False
+        if not await self._do(lambda hive: lock.is_unattended(hive, job["job_id"])):
             return False
         try:
             return await self._hosting.see_to(job["job_id"])

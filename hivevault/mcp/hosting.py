@@ -5,12 +5,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 import anyio
 
-from hivevault.daemon import lock
 from hivevault.errors import Refusal
 
 _START_SECONDS = 60
@@ -22,11 +22,11 @@ _REST_SECONDS = 15
 class _Host:
     """Its standard input is a lifeline: it ends when this process does, however that ends."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, job_id: str) -> None:
         argv = [sys.executable, "-P", "-m", "hivevault", "--vault", str(root)]
         self._said = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self.process = subprocess.Popen(
-            [*argv, "mcp", "--host-subagents"],
+            [*argv, "mcp", f"--host-subagent={job_id}"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._said,
@@ -52,34 +52,41 @@ class _Host:
 
 
 class Hosting:
+    """A host for each job."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._host: _Host | None = None
-        self._turn = anyio.Lock()
+        self._hosts: dict[str, _Host] = {}
+        self._turns: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
         self._offered_at: dict[str, float] = {}
 
     async def see_to(self, job_id: str) -> bool:
         """Says whether a host was started. Raises Refusal with the words of one that failed."""
-        async with self._turn:
-            self._reap()
+        async with self._turns[job_id]:
+            self._reap(job_id)
             is_resting = time.monotonic() < self._offered_at.get(job_id, -1e9) + _REST_SECONDS
-            if self._host or is_resting or lock.is_held(self._root):
+            if job_id in self._hosts or is_resting:
                 return False
             self._offered_at[job_id] = time.monotonic()
-            self._host = _Host(self._root)
-            await self._host.first_turn()
-            self._reap()
+            for other in [other for other in self._hosts if not self._turns[other].locked()]:
+                with suppress(Refusal):  # Its next host meets the same, and tells its own caller.
+                    self._reap(other)
+            host = self._hosts[job_id] = _Host(self._root, job_id)
+            await host.first_turn()
+            self._reap(job_id)
             return True
 
     def close(self) -> None:
-        if self._host:
-            self._host.end()
+        for host in self._hosts.values():
+            host.process.terminate()
+        for host in self._hosts.values():
+            host.end()
 
-    def _reap(self) -> None:
-        if self._host is None or (code := self._host.process.poll()) is None:
+    def _reap(self, job_id: str) -> None:
+        if job_id not in self._hosts or (code := self._hosts[job_id].process.poll()) is None:
             return
-        words, self._host = self._host.end(), None
+        words = self._hosts.pop(job_id).end()
         if code:
-            self._offered_at.clear()
+            del self._offered_at[job_id]
         if code > 0:
             raise Refusal(f"Subagents cannot run here. {words}")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from hivevault.errors import Refusal
+from hivevault.host.locks import Locks
 from hivevault.host.machine import Machine
 from hivevault.records.settings import FORMAT, Settings
 from hivevault.vault.layout import HIVE, Kind
@@ -30,6 +31,10 @@ class Hive:
         self.root = root
         self.machine = machine
         self.local = machine.folder_for(root)
+        self.attended_runs = Locks(self.local / "attended")
+        """By run id, from a run's reservation until it is settled."""
+        self.hosted_jobs = Locks(self.local / "hosting")
+        """By id, the subagents that run without a daemon."""
         self.vault = Vault(root, self.index_file_for(root, machine), is_stale=is_stale)
         self.vault.refresh(Kind.SETTINGS)
         self.settings()
@@ -42,6 +47,8 @@ class Hive:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.attended_runs.keep_only(())
+        self.hosted_jobs.keep_only(())
         self.vault.close()
 
     def settings(self) -> Settings:

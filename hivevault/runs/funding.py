@@ -111,6 +111,7 @@ def reserve(hive: Hive, payer: Payer, meters: Sequence[Meter], run_title: str) -
     for meter, amounts in zip(meters, granted, strict=True):
         meter.held = payer.entry(meter.key, wikilink(run_title), meter.agent, amounts)
         meter.day = day
+        hive.attended_runs.take(meter.key.partition("/")[0])
     ledger.append(day, [meter.held for meter in meters if meter.held])
 
 
@@ -188,19 +189,23 @@ def _charge(hive: Hive, entry: Entry) -> None:
 
 
 def settle(hive: Hive, under_way: Container[str]) -> None:
-    """Charges what each meter last saved, for all runs but these. It is the same after a crash.
+    """Charges what each meter last saved, for all runs but these and other processes'.
 
-    A meter that cannot be read, as after a power cut, is charged all that was reserved.
+    It is the same after a crash. A meter that cannot be read, as after a power cut, is charged all
+    that was reserved.
     """
     ledger, due = Ledger(hive), dict[date, list[Entry]]()
     for day, entry in ledger.open_entries():
         run_id, _, role = entry.key.partition("/")
-        if run_id not in under_way:
+        if run_id not in under_way and hive.attended_runs.take(run_id):
             reading = Reading.saved_in(RunFolder(hive.local, run_id, entry.task_id).meter(role))
             used = reading.used if reading else entry.amounts
             due.setdefault(day, []).append(entry._replace(amounts=used, is_settled=True))
-    for day, entries in due.items():
-        ledger.append(day, entries)
+    try:
+        for day, entries in due.items():
+            ledger.append(day, entries)
+    finally:
+        hive.attended_runs.keep_only(under_way)
 
 
 def _claim(hive: Hive, payer: Payer, agent: Agent) -> Claim:

@@ -5,10 +5,16 @@ import sys
 import psutil
 import pytest
 
-from hivevault.daemon import lock
 from tests.support.user import note_text, until
 
 RELATED = "io.modelcontextprotocol/related-task"
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def test_a_wait_blocks_nothing_and_its_host_ends_with_the_server(user, door):
@@ -40,13 +46,13 @@ def test_a_wait_blocks_nothing_and_its_host_ends_with_the_server(user, door):
 
     assert ada.request("tasks/cancel", taskId=job["job_id"])["status"] == "cancelled"
     until(lambda: not user.sleepers())
-    until(lambda: not lock.is_held(user.vault))
+    until(lambda: all(map(has_ended, psutil.Process(ada.process.pid).children())))
     job = {"job_id": ada.call("spawn_subagent", task="Go again")["job_id"]}
     until(lambda: ada.call("check_subagent", **job) and user.sleepers())
     (host,) = psutil.Process(ada.process.pid).children()
     ada.kill()
     until(lambda: not user.sleepers())
-    until(lambda: not host.is_running() or host.status() == psutil.STATUS_ZOMBIE)
+    until(lambda: has_ended(host))
     assert "restarted" in json.loads(later.refusal("await_subagent", **job))["error"]
 
 

@@ -59,7 +59,7 @@ class Inspector:
             found += self._broken_links(note)
             found += self._cycle(note) if is_task and _needs(note) else ()
         if note.kind is Kind.COMPANY:
-            found += self._shared_members(note)
+            found += self._faulty_crew(note)
         if note.kind is Kind.FLOW and not found:
             found += self._faulty_steps(note)
         if "attachments" in properties or "hidden_files" in properties:
@@ -109,10 +109,15 @@ class Inspector:
         for name, cause, fix in self._dangling(note.properties, note.kind, note):
             yield self._problem(note, name, cause, fix)
 
-    def _shared_members(self, note: Note) -> Iterator[Problem]:
+    def _faulty_crew(self, note: Note) -> Iterator[Problem]:
         from hivevault.records.company import Companies, Company
 
-        for link, other in Companies(self._hive).conflicts_of(Company.of(note)):
+        company = Company.of(note)
+        for name in company.pairs("member_budgets"):
+            if links.name_in(name) not in company.members:
+                cause = f"{name} is not in its crew, so that cap binds nobody"
+                yield self._problem(note, "member_budgets", cause, "Give the member's name")
+        for link, other in Companies(self._hive).conflicts_of(company):
             cause = f"{link} is also in the crew of {other.title}, so neither company spends"
             fix = "Take it out of one crew. `hivevault agent duplicate` makes a separate agent"
             yield self._problem(note, "crew", cause, fix)

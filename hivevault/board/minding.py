@@ -29,6 +29,7 @@ class LiveRun:
     """None for a run that a crash left behind."""
     result: Result | None = None
     missing_since: float | None = None
+    company_lost_at: float | None = None
     topped_up_at: float = 0
     land_at: float = 0
     is_fenced: bool = False
@@ -57,7 +58,7 @@ def mind(live: LiveRun, survey: Survey, now: float, settle: float) -> None:
         return
     if not _is_wanted(live, survey, now, settle):
         undertaking.stop("cancelled")
-    elif survey.is_stopped or _is_frozen(live, survey):
+    elif survey.is_stopped or _is_frozen(live, survey, now, settle):
         _stop(live)
     elif live.note:
         task = Task.of(live.note)
@@ -87,10 +88,17 @@ def mind_while_away(live: Collection[LiveRun], survey: Survey) -> None:
         _stop(run)
 
 
-def _is_frozen(live: LiveRun, survey: Survey) -> bool:
-    """A company that is only being typed in does not end its runs."""
-    company = live.note and live.run.role != "merge" and survey.company_of(Task.of(live.note))
-    return bool(company and (company.frozen or survey.companies.conflicts_of(company)))
+def _is_frozen(live: LiveRun, survey: Survey, now: float, settle: float) -> bool:
+    """Also if its company cannot be read, for longer than typing or a rename would explain."""
+    task = Task.of(live.note) if live.note and live.run.role != "merge" else None
+    if task is None or not task.company:
+        return False
+    company = survey.company_of(task)
+    if company and (company.frozen or survey.companies.conflicts_of(company)):
+        return True
+    is_known = company and not company.note.problems
+    live.company_lost_at = None if is_known else live.company_lost_at or now
+    return now - (live.company_lost_at or now) > max(settle, _GRACE_SECONDS)
 
 
 def _stop(live: LiveRun) -> None:
@@ -106,7 +114,7 @@ def _top_up(
         note = survey.hive.vault.index.note(meter.agent.path)
         agent = note if note and not note.problems else meter.agent.note
         typed_at = max(n.typed_at for n in (*payer.notes, agent, survey.hive.settings().note))
-        if payer.company and payer.company.note.problems:
+        if task.company and (not payer.company or payer.company.note.problems):
             continue  # Its caps cannot be read, so the run gets no more.
         typed_at = max(typed_at, payer.company.note.typed_at if payer.company else 0)
         # A cap of 100 is a cap of 1 while it is being typed.

@@ -151,8 +151,8 @@ def hire(
 def dismiss(hive: Hive, name: str, agent: str) -> None:
     """Take an agent out of its crew."""
     found, _ = opened(hive, name)
-    controls.dismiss(hive, found, member := hive.vault.find(agent, Kind.AGENT))
-    say(f"{member.title} has left {found.title}.")
+    controls.dismiss(hive, found, agent)
+    say(f"{agent} has left {found.title}.")
 
 
 @company.command()

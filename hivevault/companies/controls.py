@@ -66,14 +66,15 @@ def hire(
     )
     for name, value in (("roles", role), ("reports_to", boss and boss.title)):
         if value:
-            changes[name] = [*_without(company, name, agent), f"{agent.title}: {value}"]
+            changes[name] = [*_without(company, name, agent.path), f"{agent.title}: {value}"]
     return change(survey.hive, company, **changes)
 
 
-def dismiss(hive: Hive, company: Company, agent: Note) -> Company:
-    if name_in(agent.path) not in company.members:
-        raise Refusal(f"{agent.title} is not in the crew of {company.title}.")
-    crew = [link for link in company.crew if name_in(link[2:-2]) != name_in(agent.path)]
+def dismiss(hive: Hive, company: Company, agent: str) -> Company:
+    """By name, since its note may be gone."""
+    if name_in(agent) not in company.members:
+        raise Refusal(f"{agent} is not in the crew of {company.title}.")
+    crew = [link for link in company.crew if name_in(link[2:-2]) != name_in(agent)]
     lists = {
         name: _without(company, name, agent) for name in ("roles", "reports_to", "member_budgets")
     }
@@ -82,6 +83,6 @@ def dismiss(hive: Hive, company: Company, agent: Note) -> Company:
     )
 
 
-def _without(company: Company, name: str, agent: Note) -> list[str]:
+def _without(company: Company, name: str, agent: str) -> list[str]:
     pairs = company.pairs(name).items()
-    return [f"{key}: {value}" for key, value in pairs if name_in(key) != name_in(agent.path)]
+    return [f"{key}: {value}" for key, value in pairs if name_in(key) != name_in(agent)]

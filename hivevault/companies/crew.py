@@ -1,5 +1,6 @@
 """The crew engine: each cycle is a goal on the board, which is planned into the crew's tasks."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -10,14 +11,17 @@ from hivevault.board.news import News
 from hivevault.board.routing import planner_for
 from hivevault.board.steps import Rest, Step, Wait, Write
 from hivevault.board.survey import Survey
+from hivevault.companies import dispatches
 from hivevault.companies.engines import Engine
 from hivevault.planning.goals import Goal
 from hivevault.records.company import Company
 from hivevault.records.dispatch import Dispatch
+from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
 from hivevault.vault.links import link_to, name_in, wikilink
 from hivevault.vault.names import id_from, safe_title
 
+_OPEN = ("working", "ready")
 _BRIEF = "Do the next few things that move the company toward its goal.\n"
 
 
@@ -27,7 +31,7 @@ class Crew(Engine):
         return None if company.crew else hire
 
     def busy(self, company: Company, survey: Survey, horizon: float) -> Step | None:
-        for task in survey.hive.vault.index.of_company(company.name, ("working", "ready"), 1):
+        for task in _under_way(company, survey):
             return Rest(f"Its next cycle waits for its board to be idle, as for {task.title}.")
         goal = Goal(_BRIEF, _properties(company)).as_task
         if isinstance(choice := planner_for(goal, survey), Wait):
@@ -43,6 +47,19 @@ class Crew(Engine):
         return Write(
             partial(_put_on_board, company, dispatch, survey), "Its goal is to be planned."
         )
+
+
+def _under_way(company: Company, survey: Survey) -> Iterator[Task]:
+    """Not what only waits for other tasks, which may never end."""
+    hive = survey.hive
+    notes = hive.vault.index.of_company(company.name, _OPEN, dispatches.MOST_TASKS)
+    # After a rename, their links name it only once they are mended.
+    last = dispatches.latest(hive, company, 1, ["sent"])
+    notes += [note for dispatch in last for note in dispatches.tasks_of(hive, dispatch)]
+    for task in map(Task.of, notes):
+        awaited = [*survey.dependencies(task), *survey.parts(task)]
+        if task.status in _OPEN and all(other.status == "done" for other in awaited):
+            yield task
 
 
 def _properties(company: Company) -> dict[str, Any]:

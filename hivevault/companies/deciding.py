@@ -9,11 +9,13 @@ from hivevault.board import employment, holds
 from hivevault.board.steps import Broken, Rest, Step, Wait, Write
 from hivevault.board.survey import Survey
 from hivevault.companies import controls, dispatches, engines, matters, progress, revenue, settling
+from hivevault.governance import proposals
 from hivevault.host import clock
 from hivevault.records.company import Company
 from hivevault.records.dispatch import BRANCHING, Dispatch
 from hivevault.vault import durations
 from hivevault.vault.inert import quoted
+from hivevault.vault.names import new_id
 from hivevault.vault.note import Note
 
 MOST_IN_VAIN = 3
@@ -79,13 +81,14 @@ def _cycle(company: Company, cycles: list[Dispatch], survey: Survey, horizon: fl
         return step
     if len(in_vain) >= MOST_IN_VAIN:
         return matters.ask_once(company, matters.stalled(company, len(in_vain)), survey)
-    key = f"{company.launch_id} after {cycles and cycles[0].id}"
 
     def begin() -> None:
         own = {"status": "pending", "engine": company.engine, "launch_id": company.launch_id}
-        dispatches.record(
-            company, "cycle", key, dispatches.snapshot_of(company, survey), survey, **own
-        )
+        for asked in proposals.of_task(survey.hive, company.id):
+            if asked.status == "pending" and asked.asks == "stalled":
+                proposals.close(survey.hive, asked, "superseded", "It has gone on.")
+        snapshot = dispatches.snapshot_of(company, survey)
+        dispatches.record(company, "cycle", new_id("d"), snapshot, survey, **own)
 
     return Write(begin, "Its next cycle is to begin.")
 

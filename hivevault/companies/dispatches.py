@@ -20,9 +20,10 @@ from hivevault.vault import data_block
 from hivevault.vault.inert import JOINER
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import id_from, name_with_id
+from hivevault.vault.note import Note
 
 _REMEMBERED = 30
-_MOST_TASKS = 200
+MOST_TASKS = 200
 
 
 class Trace(NamedTuple):
@@ -38,7 +39,7 @@ def latest(
     hive: Hive, company: Company, most: int, statuses: Sequence[str] = DISPATCH_STATUSES
 ) -> list[Dispatch]:
     notes = hive.vault.index.last_made_by(company.id, statuses, most, Kind.DISPATCH)
-    return [Dispatch.of(note) for note in notes if not note.problems]
+    return [Dispatch.of(n) for n in notes if not (n.problems or hive.is_a_copy(n))]
 
 
 def id_of(company: Company, key: str) -> str:
@@ -85,13 +86,17 @@ def snapshot_of(company: Company, survey: Survey) -> dict[str, Any]:
     return own | {heading: lines[:_REMEMBERED] for heading, lines in past.items()}
 
 
-def trace(dispatch: Dispatch, survey: Survey) -> Trace:
-    hive = survey.hive
+def tasks_of(hive: Hive, dispatch: Dispatch) -> list[Note]:
     notes = hive.vault.index.with_id(Kind.TASK, dispatch.task_id or "")
     for note in notes:
-        made = hive.vault.index.last_made_by(note.properties["id"], STATUSES, _MOST_TASKS)
-        notes += [each for each in made if each not in notes][: _MOST_TASKS - len(notes)]
-    tasks = list(map(Task.of, notes))
+        made = hive.vault.index.last_made_by(note.properties["id"], STATUSES, MOST_TASKS)
+        notes += [each for each in made if each not in notes][: MOST_TASKS - len(notes)]
+    return notes
+
+
+def trace(dispatch: Dispatch, survey: Survey) -> Trace:
+    hive = survey.hive
+    tasks = list(map(Task.of, tasks_of(hive, dispatch)))
     runs = [run for task in tasks for run in hive.runs_of(task.id, (*ROLES, "review"))]
     outputs = (link for task in tasks for link in task.note.properties.get("delivered", ()))
     own = proposals.of_task(hive, dispatch.origin_id)

@@ -67,11 +67,10 @@ def _settle(company: Company, proposal: Proposal, survey: Survey) -> News:
 
 def _stalled(company: Company, proposal: Proposal, action: Action, survey: Survey) -> None:
     """A new launch begins the count again."""
-    renewed = id_from("l", proposal.id)
-    if company.launch_id not in (action["launch"], renewed):
-        raise _Outdated
-    changes = {"launch_id": renewed} if proposal.decision == "approve" else {"launched": False}
-    controls.change(survey.hive, company, **changes)
+    if proposal.decision == "reject":
+        controls.change(survey.hive, company, launched=False)
+    elif company.launch_id == action["launch"]:
+        controls.change(survey.hive, company, launch_id=id_from("l", proposal.id))
 
 
 def _price(company: Company, proposal: Proposal, action: Action, survey: Survey) -> None:

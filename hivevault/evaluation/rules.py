@@ -27,8 +27,10 @@ _RISKY = re.compile(
 # A company's work that others will see is judged by a rubric.
 _FOR_OTHERS = re.compile(
     r"(?i)\b(product|app|design|brand|logo|content|copy|blog|post|article|newsletter|video|writing"
-    r"|(web ?)?site|landing|page|customer|client|e-?mail|outreach|campaign|marketing|pitch)s?\b"
+    r"|(web ?)?site|landing|page|customer|client|e-?mail|outreach|campaign|marketing|pitch"
+    r"|letter|faq|pricing|tweet|ad|announcement|brochure|flyer|guide|script|offer)s?\b"
 )
+_FOR_ITSELF = re.compile(r"(?i)\b(research|analysis|internal)\b")
 
 
 class Axis(NamedTuple):
@@ -82,7 +84,10 @@ class Rules:
         if task.company:
             merged["evidence"] = list(dict.fromkeys([*merged.get("evidence", ()), "outcome"]))
             labels = f"{task.title} {task.note.properties.get('tags', '')} {task.loop}"
-            if not merged.get("rubric") and (_FOR_OTHERS.search(labels) or is_risky):
+            # No list of words is whole, so work that nothing else would judge is reviewed too.
+            is_judged = merged.get("checks") or _FOR_ITSELF.search(labels)
+            needs_rubric = is_risky or _FOR_OTHERS.search(labels) or not is_judged
+            if needs_rubric and not merged.get("rubric"):
                 merged["rubric"] = ["default"]
         known = {field.name for field in fields(cls)} & merged.keys()
         return cls(**{name: merged[name] for name in known}, is_risky=is_risky)

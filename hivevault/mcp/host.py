@@ -9,6 +9,7 @@ from threading import Thread
 
 from hivevault.agency import delegating
 from hivevault.board import keeping
+from hivevault.board.asides import Asides
 from hivevault.board.reconciler import Reconciler
 from hivevault.board.survey import FOLDERS, Survey
 from hivevault.daemon import lock
@@ -36,7 +37,8 @@ class Host:
         sandbox, tell = open_sandbox(hive.machine, [hive.root]), self._vigil.tell
         self._supervisor = Supervisor(hive, lambda: sandbox, tell, self._events.put)
         deciders = {Kind.SUBAGENT: delegating.decide}
-        self._reconciler = Reconciler(hive, self._supervisor, tell, deciders, patient=False)
+        asides = Asides(self._events.put)
+        self._reconciler = Reconciler(hive, self._supervisor, asides, tell, deciders, patient=False)
 
     def serve(self) -> None:
         """Until its jobs have ended or are another's, or standard input closes.

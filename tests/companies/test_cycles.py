@@ -155,3 +155,13 @@ def test_under_watch_the_next_cycle_follows_by_itself(user):
     user.watch()
     until(lambda: user.statuses()["done"] >= 4, 40)
     assert len(cycles(user)) >= 2
+
+
+def test_a_part_that_is_put_aside_and_deleted_dispatches_hold_up_no_cycle(user):
+    staffed(user, "echo BLOCKED: Which fruit?", launched=True)
+    user.run("run")
+    (piece,) = (task["title"] for task in tasks_of(user) if "piece" in task["title"])
+    user.set_status("archived", piece)
+    (user.vault / cycles(user)[0]["path"]).unlink()
+    user.run("run")
+    assert len(tasks_of(user)) == 4 and len(cycles(user)) == 1

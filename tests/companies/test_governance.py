@@ -39,7 +39,14 @@ def test_a_cap_binds_its_tasks_and_no_others_also_after_a_rename(user, cap):
 
 
 @pytest.mark.parametrize(
-    "typed", ["frozen: true", "daily_budget: lots", "dayly_budget: 1", "goal: [x"]
+    "typed",
+    [
+        "frozen: true",
+        "daily_budget: lots",
+        "dayly_budget: 1",
+        "member_budgets: ['Adda: 1']",
+        "goal: [x",
+    ],
 )
 def test_a_company_that_is_frozen_or_cannot_be_read_spends_nothing(user, typed):
     user.agent(ANSWER)
@@ -60,6 +67,10 @@ def test_a_freeze_ends_its_runs_at_once_and_they_go_on_afterwards(user):
     until(lambda: user.runs()[0]["status"] == "suspended")
     user.settings()
     user.run("company", "unfreeze", "Acme")
+    until(lambda: len(user.runs()) == 2)
+    renamed = file.rename(file.with_name("Beta.md"))
+    until(lambda: [run["status"] for run in user.runs()] == ["suspended"] * 2)
+    renamed.rename(file)
     until(lambda: user.release() or user.status("Job 0") == "done")
 
 
@@ -96,13 +107,15 @@ def test_one_identity_has_one_company(user):
 
 
 def test_its_work_needs_an_outcome_and_what_others_see_a_rubric(user):
-    user.agent(ANSWER)
+    user.agent(f"grep -q Greet && echo Hello > hello.md; {ANSWER}")
     company(user)
-    user.task("Think", company="Acme", max_attempts=1)
+    user.task("Think", company="Acme", max_attempts=1, tags=["internal"])
+    user.task("Greet them", company="Acme", deliverables=["hello.md"])
     user.task("Landing page", **JOB)
     user.run("run")
     assert "shows an outcome" in user.properties("Think")["waiting_on"]
-    assert "needs a review" in user.properties("Landing page")["waiting_on"]
+    for title in ("Landing page", "Greet them"):
+        assert "needs a review" in user.properties(title)["waiting_on"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A reservation among many companies, agents and ledger entries, beside one in an empty vault."""
+"""A reservation and a cockpit's refresh among many companies, beside those in an empty vault."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,11 +11,16 @@ from pathlib import Path
 from benchmarks import corpus
 from benchmarks.commands import Tool
 from benchmarks.mcp import Server
-from benchmarks.measuring import HIVEVAULT, Row, environment, medians, run
+from benchmarks.measuring import HIVEVAULT, Row, environment, medians, run, seconds
+from hivevault.board.survey import FOLDERS, Survey
+from hivevault.companies import calls, controls
 from hivevault.governance.amounts import Amounts
 from hivevault.governance.entries import HEADING, Entry, member_id
+from hivevault.host.machine import Machine
+from hivevault.records.hive import Hive
 from hivevault.vault.editing import compose
 from hivevault.vault.layout import Kind
+from hivevault.views.cockpit import tending
 
 _COMPANIES, _CREW, _DAYS, _DAILY = 50, 10, 100, 1000
 _SIZE = f"{_COMPANIES} companies, {_COMPANIES * _CREW} agents, {_DAYS * _DAILY:,} ledger entries"
@@ -61,6 +66,25 @@ def measure(folder: Path) -> Iterator[Row]:
         medians(timers, rounds=1)
         ours, empty = medians(timers, rounds=41)
     yield Row(f"MCP `limit_reserve`, {_SIZE}", ours, "an empty vault", empty, within=2)
+
+    with _opened(vaults[0]) as crowded, _opened(vaults[1]) as lone:
+        timers = [partial(_refresh, hive, count()) for hive in (crowded, lone)]
+        medians(timers, rounds=2)
+        ours, empty = medians(timers, rounds=41)
+    yield Row(f"Cockpits after a reservation, {_SIZE}", ours, "an empty vault", empty, within=2)
+
+
+def _opened(tool: Tool) -> Hive:
+    hive = Hive(tool.folder, Machine(Path(tool.env["HIVEVAULT_HOME"])))
+    hive.vault.refresh(*FOLDERS)
+    return hive
+
+
+def _refresh(hive: Hive, numbers: Iterator[int]) -> float:
+    """As in the daemon, whose index is up to date by then."""
+    company, key = controls.named(hive, "Company 0"), f"view {next(numbers)}"
+    calls.reserve(company, "maps/search", Amounts(requests=1), key, Survey(hive))
+    return seconds(lambda: tending.tend(Survey(hive), 0, print))
 
 
 def _entry(number: int) -> Entry:

@@ -1,7 +1,6 @@
 """A company's crew, and who reports to whom."""
 
 from hivevault.planning.pictures import safe_label
-from hivevault.records.agent import Agent
 from hivevault.records.company import Company
 from hivevault.vault import markdown
 from hivevault.vault.inert import quoted
@@ -27,14 +26,16 @@ def section(facts: Facts) -> Section | None:
 def _member(company: Company, link: str, note: Note | None) -> str:
     if note is None:
         return f"**{quoted(target_of(link))}**: there is no such agent"
-    agent, role = Agent.of(note), company.of_member("roles", note.path)
-    runs_on = " ".join(filter(None, [note.properties.get("runtime"), agent.model]))
+    role = company.of_member("roles", note.path)
+    runs_on = " ".join(filter(None, map(note.properties.get, ("runtime", "model"))))
     said = "its note has a problem" if note.problems else runs_on
-    return f"{named(note.title, note.path)}: {quoted(role or 'no role')} ({quoted(said)})"
+    return f"{named(note.title, note.path)}: {quoted(role or 'no role')} {said and f'({quoted(said)})'}".rstrip()
 
 
 def _chart(company: Company) -> str:
     """Sideways, so that a wide team grows down the page."""
+    if not company.pairs("reports_to"):
+        return ""
     paths = {name_in(target_of(link)): target_of(link) for link in company.crew[:_MOST_SHOWN]}
     nodes = {name: f"n{number}" for number, name in enumerate(paths)}
     pairs = ((name_in(a), name_in(target_of(b))) for a, b in company.pairs("reports_to").items())

@@ -63,13 +63,16 @@ def tend(survey: Survey, settle: float, tell: Callable[[News], None]) -> float |
                     for dispatch in _concerned(facts, changed.ids):
                         if not attempts.succeeds(partial(_trace, dispatch, survey, settle)):
                             changes.touch(index, dispatch.id)
-                    job = partial(publish, hive, path, page.text(facts), settle)
-                    is_done = attempts.succeeds(job)
+                    is_done = attempts.succeeds(partial(_show, facts, path, settle))
                     saved = is_done and os.lstat(hive.root / path).st_mtime_ns
                     left[path] = saved + cards if is_done else None
     if attempts.failures:
         raise attempts.failures[0]
     return min(attempts.retries, default=None)
+
+
+def _show(facts: Facts, path: str, settle: float) -> float | None:
+    return publish(facts.hive, path, page.text(facts), settle)
 
 
 def _text(survey: Survey, company: Note) -> str:

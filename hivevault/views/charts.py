@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 from hivevault import wording
 from hivevault.governance.amounts import plain
+from hivevault.vault.inert import JOINER
 from hivevault.vault.markdown import fenced
 
 _FEWEST_VALUES = 3
@@ -34,13 +35,16 @@ def bars(title: str, values: Mapping[str, Decimal]) -> str:
 
 
 def days(title: str, last: date, solid: Sequence[Decimal], pale: Sequence[Decimal]) -> str:
-    """Stacked, oldest first. So many dates would overlap, so the axis counts the days."""
+    """Stacked, oldest first. So many dates would overlap, so one a week is named."""
     sums = [a + b for a, b in zip(solid, pale, strict=True)]
     if not any(sums):
         return ""
+    dates = {ago: last - timedelta(ago) for ago in reversed(range(len(sums)))}
+    # Mermaid merges the bars of equal labels, so no two blanks are alike. A last one is clipped.
+    labels = (JOINER * (ago + 1) if ago % 7 != 1 else f"{d.day} {d:%b}" for ago, d in dates.items())
     lines = [
         f'title "{title}"',
-        f'x-axis "Days to {last}" {1 - len(sums)} --> 0',
+        'x-axis ["' + '", "'.join(labels) + '"]',
         f"y-axis 0 --> {plain(max(sums))}",
         *(f"bar [{', '.join(map(plain, series))}]" for series in (sums, solid)),
     ]

@@ -12,7 +12,7 @@ from hivevault.vault import markdown
 from hivevault.vault.inert import quoted
 from hivevault.vault.links import is_linkable
 from hivevault.views.cockpit.facts import Facts
-from hivevault.views.cockpit.forms import Section, amount, bar, bullets, titled
+from hivevault.views.cockpit.forms import Section, amount, bar, bullets, folded, titled
 from hivevault.views.home_costs import in_words
 
 _MOST_CAPS = 60
@@ -27,8 +27,11 @@ def section(facts: Facts) -> Section:
     treasury = bullets(f"{name}: {in_words(spent)}" for spent, name in sums.items())
     bounds = [_saturation(cap, f"`{cap.name}`", facts) for cap in caps.on_company(company)]
     bounds = bounds or ["It has no budget of its own, so only the vault's caps bind it."]
-    for note in filter(None, (note for _, note in facts.crew)):
-        bounds += [_saturation(c, quoted(note.title), facts) for c in caps.on_member(company, note)]
+    members = (
+        _saturation(cap, quoted(note.title), facts)
+        for note in filter(None, (note for _, note in facts.crew))
+        for cap in caps.on_member(company, note)
+    )
     if company.approve_above is not None:
         most = spoken("cost", money(company.approve_above))
         bounds.append(f"A task needs your approval to spend more than {most}.")
@@ -37,6 +40,7 @@ def section(facts: Facts) -> Section:
         "Ops",
         titled("Treasury", treasury or "It has spent nothing."),
         titled("Budgets", bullets(bounds, most=_MOST_CAPS)),
+        folded("Members' budgets", bullets(members, most=_MOST_CAPS)),
         titled("Controls", bullets(_controls(facts))),
     )
 

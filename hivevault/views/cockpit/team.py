@@ -29,7 +29,8 @@ def _member(company: Company, link: str, note: Note | None) -> str:
     role = company.of_member("roles", note.path)
     runs_on = " ".join(filter(None, map(note.properties.get, ("runtime", "model"))))
     said = "its note has a problem" if note.problems else runs_on
-    return f"{named(note.title, note.path)}: {quoted(role or 'no role')} {said and f'({quoted(said)})'}".rstrip()
+    line = f"{named(note.title, note.path)}: {quoted(role or 'no role')}"
+    return f"{line} ({quoted(said)})" if said else line
 
 
 def _chart(company: Company) -> str:

@@ -79,7 +79,10 @@ def _cycle(company: Company, cycles: list[Dispatch], survey: Survey, horizon: fl
         return step
     if len(in_vain) >= MOST_IN_VAIN:
         return matters.ask_once(company, matters.stalled(company, len(in_vain)), survey)
-    key = f"{company.launch_id} after {cycles and cycles[0].id}"
+    # Cycles of the same second have no sure order, so follow the one that none has followed.
+    keys = (f"{company.launch_id} after {before}" for before in [*(c.id for c in cycles), []])
+    known = {cycle.id for cycle in cycles}
+    key = next(each for each in keys if dispatches.id_of(company, each) not in known)
 
     def begin() -> None:
         own = {"status": "pending", "engine": company.engine, "launch_id": company.launch_id}

@@ -59,7 +59,11 @@ def test_cycles_know_the_past_back_off_and_then_ask(user):
         let_time_pass(user)
         user.run("run")
     assert "readers like pears" in user.run("logs", cycles(user)[0]["task_id"]).stdout
-    for _ in range(3):
+    # Two cycles of one second, of which the first was saved last.
+    for each in cycles(user):
+        user.edit(user.vault / each["path"], each["fired_at"], "2020-01-01T00:00:00+00:00")
+    user.run("run")
+    for _ in range(2):
         let_time_pass(user)
         user.run("run")
     assert len(cycles(user)) == 3

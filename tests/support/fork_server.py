@@ -47,8 +47,8 @@ def serve():
                 return descriptors
             for descriptor in descriptors:
                 os.close(descriptor)
-            line.sendall(b"%d\n" % pid)
-            line.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+            line.sendall(b"%8d" % pid)
+            line.sendall(b"%8d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
 
 def become_command(order_file, *streams):
@@ -57,6 +57,8 @@ def become_command(order_file, *streams):
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
+    # The old one has learnt that it can seek, which a pipe cannot.
+    sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
     os.chdir(order["cwd"])
     os.environ.clear()
     os.environ.update(order["env"])

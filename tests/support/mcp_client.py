@@ -1,14 +1,12 @@
 """An MCP client that speaks plain JSON-RPC to `hivevault mcp`."""
 
 import json
-import subprocess
+import os
 import tempfile
 from contextlib import suppress
 from itertools import count
 from queue import SimpleQueue
 from threading import Thread
-
-from tests.support.user import COMMAND
 
 _PATIENCE = 90
 
@@ -18,14 +16,10 @@ class Door:
 
     def __init__(self, user, agent="Ada", *, protocol="2025-11-25", arguments=()):
         self._errors = tempfile.TemporaryFile("w+")  # noqa: SIM115
-        self.process = subprocess.Popen(
-            [COMMAND, "mcp", *(["--agent", agent] if agent else []), *arguments],
-            cwd=user.vault,
-            env=user.env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._errors,
-        )
+        (requests, self._requests), (self._answers, answers) = _pipe(), _pipe()
+        with requests, answers:
+            words = ["mcp", *(["--agent", agent] if agent else []), *arguments]
+            self.process = user.start(words, requests, answers, self._errors)
         self.notifications = []
         self._replies, self._arrivals, self._ids = {}, SimpleQueue(), count(1)
         Thread(target=self._listen, daemon=True).start()
@@ -69,8 +63,8 @@ class Door:
         self.write(json.dumps({"jsonrpc": "2.0", "method": method, "params": params}))
 
     def write(self, line):
-        self.process.stdin.write((line if isinstance(line, bytes) else line.encode()) + b"\n")
-        self.process.stdin.flush()
+        self._requests.write((line if isinstance(line, bytes) else line.encode()) + b"\n")
+        self._requests.flush()
 
     def reply(self, number):
         while number not in self._replies:
@@ -85,7 +79,7 @@ class Door:
 
     def close(self):
         with suppress(BrokenPipeError):
-            self.process.stdin.close()
+            self._requests.close()
         try:
             assert self.process.wait(_PATIENCE) in (0, -9), self.errors()
         finally:
@@ -97,7 +91,12 @@ class Door:
         self.process.wait()
 
     def _listen(self):
-        with self.process.stdout as lines:
+        with self._answers as lines:
             for message in map(json.loads, lines):
                 (self._arrivals.put if "id" in message else self.notifications.append)(message)
         self._arrivals.put(None)
+
+
+def _pipe():
+    source, sink = os.pipe()
+    return open(source, "rb"), open(sink, "wb")

@@ -97,12 +97,17 @@ class User:
     def json(self, *arguments, code=0):
         return json.loads(self.run(*arguments, "--json", code=code).stdout)
 
+    def start(self, arguments, stdin, stdout, stderr):
+        command = [COMMAND, *arguments]
+        if self._may_fork and forks.can_run(self.env, {}):
+            return forks.Fork(command, self.env, self.vault, (stdin, stdout, stderr))
+        streams = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
+        return subprocess.Popen(command, cwd=self.vault, env=self.env, **streams)
+
     def watch(self):
         log = self.folder / f"watch-{len(self._daemons)}.log"
-        with log.open("w") as output:
-            daemon = subprocess.Popen(
-                [COMMAND, "watch"], cwd=self.vault, env=self.env, stdout=output, stderr=output
-            )
+        with open(os.devnull) as nothing, log.open("w") as output:
+            daemon = self.start(["watch"], nothing, output, output)
         daemon.output = log.read_text
         self._daemons.append(daemon)
         until(lambda: "watching" in daemon.output() or daemon.poll() is not None)

@@ -89,7 +89,8 @@ def snapshot_of(company: Company, survey: Survey) -> dict[str, Any]:
 def tasks_of(hive: Hive, dispatch: Dispatch) -> list[Note]:
     notes = hive.vault.index.with_id(Kind.TASK, dispatch.task_id or "")
     for note in notes:
-        made = hive.vault.index.last_made_by(note.properties["id"], STATUSES, MOST_TASKS)
+        # A person's copy of a part may have no id yet.
+        made = hive.vault.index.last_made_by(note.properties.get("id", ""), STATUSES, MOST_TASKS)
         notes += [each for each in made if each not in notes][: MOST_TASKS - len(notes)]
     return notes
 
@@ -100,7 +101,8 @@ def trace(dispatch: Dispatch, survey: Survey) -> Trace:
     runs = [run for task in tasks for run in hive.runs_of(task.id, (*ROLES, "review"))]
     outputs = (link for task in tasks for link in task.note.properties.get("delivered", ()))
     own = proposals.of_task(hive, dispatch.origin_id)
-    related = [p for p in own if p.id == dispatch.proposal_id or p.about == dispatch.id]
+    subjects = {dispatch.id, *(task.id for task in tasks if task.id)}
+    related = [p for p in own if p.id == dispatch.proposal_id or p.about in subjects]
     related += [proposal for task in tasks for proposal in survey.proposals(task)]
     return Trace(
         tasks,

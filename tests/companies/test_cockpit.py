@@ -10,7 +10,7 @@ from hivevault.records.hive import Hive
 from hivevault.vault.generated_part import marked
 from hivevault.views.cockpit import page, tending
 from tests.support.companies import WORK, company, staffed
-from tests.support.user import ANSWER, note_text
+from tests.support.user import ANSWER, note_text, properties_of
 
 
 def cockpit(user, title="Acme"):
@@ -65,6 +65,12 @@ def test_a_cycle_shows_in_the_cockpit_its_dispatch_and_the_proof_pack(user, tmp_
     before = user.snapshot()
     tend(user)
     assert user.snapshot() == before
+    copy = user.task(
+        "Copy", status="ideas", company="Acme", origin_id=properties_of(dispatch)["task_id"]
+    )
+    tend(user)
+    assert "Copy" in sections(user)["Board"]
+    copy.unlink()
 
     own = {"occasion": "cycle", "status": "sent", "verdict": "unobserved", "id": "d-1"}
     own |= {"origin_id": user.json("company", "show", "Acme")["id"], "fired_at": "2020-01-01T00:00"}

@@ -9,7 +9,7 @@ from hivevault.errors import Refusal
 from hivevault.records.company import Company
 from hivevault.records.hive import Hive
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import link_to, name_in, wikilink
+from hivevault.vault.links import link_to, name_in, name_of, wikilink
 from hivevault.vault.names import new_id, safe_title
 from hivevault.vault.note import Note
 
@@ -74,7 +74,7 @@ def dismiss(hive: Hive, company: Company, agent: str) -> Company:
     """By name, since its note may be gone."""
     if name_in(agent) not in company.members:
         raise Refusal(f"{agent} is not in the crew of {company.title}.")
-    crew = [link for link in company.crew if name_in(link[2:-2]) != name_in(agent)]
+    crew = [link for link in company.crew if name_of(link) != name_in(agent)]
     lists = {
         name: _without(company, name, agent) for name in ("roles", "reports_to", "member_budgets")
     }
@@ -84,5 +84,4 @@ def dismiss(hive: Hive, company: Company, agent: str) -> Company:
 
 
 def _without(company: Company, name: str, agent: str) -> list[str]:
-    pairs = company.pairs(name).items()
-    return [f"{key}: {value}" for key, value in pairs if name_in(key) != name_in(agent)]
+    return [entry for entry, key, _ in company.entries(name) if name_in(key) != name_in(agent)]

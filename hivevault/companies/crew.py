@@ -18,7 +18,7 @@ from hivevault.records.company import Company
 from hivevault.records.dispatch import Dispatch
 from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import link_to, name_in, wikilink
+from hivevault.vault.links import link_to, name_of, wikilink
 from hivevault.vault.names import id_from, safe_title
 
 _OPEN = ("working", "ready")
@@ -38,7 +38,7 @@ class Crew(Engine):
             return choice
         if lack := lack_of_funds(goal, [choice.agent], survey):
             return lack if isinstance(lack, Wait) else Wait(lack.reason)
-        working = {name_in(run.agent[2:-2]) for run in at_work(survey.hive)}
+        working = {name_of(run.agent) for run in at_work(survey.hive)}
         if working.issuperset(company.members):
             return Wait("No member is free.", False, is_a_hold=True, ends_with_a_run=True)
         return None

@@ -57,7 +57,7 @@ def _settle(company: Company, proposal: Proposal, survey: Survey) -> News:
         action = json.loads(proposal.note.properties["otherwise"])
         if is_approved or proposal.asks in ("stalled", "preview"):
             _ACTS[proposal.asks](company, proposal, action, survey)
-    except (_Outdated, ValueError, KeyError):
+    except (_Outdated, ValueError, KeyError, TypeError):
         proposals.close(hive, proposal, "superseded", said := "What it describes has changed.")
     else:
         said = "It is carried out." if is_approved else "It is rejected."
@@ -77,8 +77,11 @@ def _price(company: Company, proposal: Proposal, action: Action, survey: Survey)
     products = company.pairs("products")
     if float(products[action["product"]]) not in (float(action["was"]), float(action["price"])):
         raise _Outdated
-    changed = products | {action["product"]: action["price"]}
-    controls.change(survey.hive, company, products=[f"{name}: {p}" for name, p in changed.items()])
+    changed = [
+        f"{entry.rpartition(': ')[0]}: {action['price']}" if name == action["product"] else entry
+        for entry, name, _ in company.entries("products")
+    ]
+    controls.change(survey.hive, company, products=changed)
 
 
 def _progress(company: Company, proposal: Proposal, action: Action, survey: Survey) -> None:
@@ -124,8 +127,11 @@ def _revise(
     _record(
         company, occasion, proposal, action | {"change": change}, survey, task_id=action["task"]
     )
-    if change and note.properties.get("status") in ("done", "archived"):
+    if change and note.properties.get("status") not in ("ready", "working"):
         cards.comment(hive, note.path, change, {"status": "ready"})
+    elif " ".join(change.split()) not in " ".join(hive.vault.body(note).split()):
+        # Another decision has reopened it already.
+        cards.comment(hive, note.path, change, {})
 
 
 def _replay(company: Company, proposal: Proposal, action: Action, survey: Survey) -> None:

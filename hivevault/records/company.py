@@ -1,6 +1,6 @@
 """A company: a charter, a goal, a crew, and the caps on what they spend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -8,7 +8,7 @@ from typing import Literal
 from hivevault.records.hive import Hive
 from hivevault.records.record import Record
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import name_in, target_of
+from hivevault.vault.links import name_in, name_of, target_of
 from hivevault.vault.note import Note
 
 
@@ -45,12 +45,17 @@ class Company(Record):
 
     @cached_property
     def members(self) -> list[str]:
-        return list(dict.fromkeys(name_in(link[2:-2]) for link in self.crew))
+        return list(dict.fromkeys(map(name_of, self.crew)))
+
+    def entries(self, name: str) -> Iterator[tuple[str, str, str]]:
+        """Of a list of `Name: value`: each whole, its name and its value."""
+        for entry in self.note.properties.get(name, ()):
+            # A role may have a colon in it, and elsewhere the name may.
+            key, _, value = entry.partition(": ") if name == "roles" else entry.rpartition(": ")
+            yield entry, target_of(key), value
 
     def pairs(self, name: str) -> dict[str, str]:
-        """A list whose entries are `Name: value`."""
-        entries = (entry.rpartition(": ") for entry in self.note.properties.get(name, ()))
-        return {target_of(key): value for key, _, value in entries}
+        return {key: value for _, key, value in self.entries(name)}
 
     def of_member(self, name: str, agent_path: str) -> str | None:
         own = name_in(agent_path)

@@ -106,7 +106,9 @@ def test_a_replay_is_only_a_proposal_until_it_is_approved(user):
 
 def test_what_a_member_proposes_changes_nothing_until_the_person_decides(user, door):
     file = staffed(user, launched=True)
-    user.edit(file, "goal:", "products:\n  - Box of pears: $20\n  - Jam: 5\ngoal:")
+    user.edit(
+        file, "goal:", "products:\n  - Box of pears: $20\n  - Jam: 5\n  - '[[Cider]]: 2'\ngoal:"
+    )
     user.run("run")
     ada, (piece,) = door("Ada"), [t["title"] for t in tasks_of(user) if "piece" in t["title"]]
 
@@ -121,7 +123,11 @@ def test_what_a_member_proposes_changes_nothing_until_the_person_decides(user, d
     user.edit(file, "Jam: 5", "Jam: 9")
     user.run("run")
     assert properties_of(outdated)["status"] == "superseded"
-    assert user.json("company", "show", "Acme")["products"] == ["Box of pears: 25", "Jam: 9"]
+    assert user.json("company", "show", "Acme")["products"] == [
+        "Box of pears: 25",
+        "Jam: 9",
+        "[[Cider]]: 2",
+    ]
     rejected = decide("preview", "Reject", name=piece)
     rejected.write_text(f"{rejected.read_text()}Mention plums.\n")
     user.run("run")
@@ -129,10 +135,15 @@ def test_what_a_member_proposes_changes_nothing_until_the_person_decides(user, d
     for kind, arguments in [
         ("share", {"name": "Bea", "amount": 3}),
         ("progress", {"amount": 7}),
-        ("redirect", {"name": piece, "why": "Shorter"}),
     ]:
         decide(kind, **arguments)
         user.run("run")
+    for why in ("Shorter", "Kinder"):
+        asked = ada.call("company", action="redirect", name=piece, why=why)["proposal"]
+        user.edit(user.vault / f"Hive/Proposals/{asked}.md", "[ ] Approve", "[x] Approve")
+    user.run("run")
+    brief = user.deliverable("content.md").read_text()
+    assert "Shorter" in brief and "Kinder" in brief
     assert {cycle["occasion"] for cycle in cycles(user)} == {
         "cycle",
         "preview",

@@ -12,7 +12,7 @@ from hivevault.governance.entries import REVENUE, origin_scope
 from hivevault.records.company import Company
 from hivevault.vault.index import Index
 from hivevault.vault.layout import Kind
-from hivevault.vault.links import name_in
+from hivevault.vault.links import name_of
 from hivevault.vault.note import Note
 
 _NAMED = f"'{Kind.COMPANY}', '{Kind.AGENT}', '{Kind.PROJECT}'"
@@ -122,4 +122,4 @@ def _naming(kind: Kind, name: str, survey: Survey) -> list[Note]:
     if kind is Kind.AGENT:
         return index.linking("crew", name)
     companies = map(Company.of, index.of_kind(Kind.COMPANY))
-    return [each.note for each in companies if name_in((each.project or "")[2:-2]) == name]
+    return [each.note for each in companies if name_of(each.project) == name]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hivevault import wording
 from hivevault.board.survey import Survey
+from hivevault.governance.amounts import money, plain
 from hivevault.records import comments, event
 from hivevault.records.automation import Automation
 from hivevault.records.company import Company
@@ -41,7 +42,8 @@ def occasion(task: Task, survey: Survey) -> Iterator[Section]:
 
 
 def _company(company: Company, survey: Survey) -> Section:
-    target = f" Its target: {company.target:g} {company.metric}" if company.target else ""
+    unit = company.currency or company.metric
+    target = f"\nIts target: {plain(money(company.target))} {unit}" if company.target else ""
     parts = [
         f"Its goal: {company.goal}{target}" if company.goal else "",
         survey.hive.vault.body(company.note),

@@ -9,6 +9,7 @@ from hivevault.board.steps import Rest, Step, Write
 from hivevault.board.survey import Survey
 from hivevault.errors import Refusal
 from hivevault.governance import proposals
+from hivevault.governance.amounts import money, plain
 from hivevault.governance.proposals import Ask
 from hivevault.records.company import Company
 from hivevault.records.dispatch import Dispatch
@@ -74,7 +75,8 @@ def price(company: Company, product: str, amount: float, why: str) -> Matter:
 
 
 def progress(company: Company, amount: float, why: str) -> Matter:
-    text = f"Set `progress` from {company.progress:g} to {amount:g}. hivevault has not measured it."
+    was, new = (plain(money(figure)) for figure in (company.progress, amount))
+    text = f"Set `progress` from {was} to {new}. hivevault has not measured it."
     action = {"was": company.progress, "progress": amount}
     return _matter("progress", f"Progress of {company.title}", action, text, company, why)
 

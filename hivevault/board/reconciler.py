@@ -280,7 +280,7 @@ def _inspect(note: Note, survey: Survey) -> Step:
     ):
         return Write(partial(_settle, survey.hive, proposal), "Your choice is to be carried out.")
     if proposal and _is_orphaned(proposal, survey):
-        reason = f"Its {'blueprint' if proposal.asks == 'found' else 'task'} is gone."
+        reason = f"Its {_subject_of(proposal).noun} is gone."
         return Write(partial(proposals.close, survey.hive, proposal, "superseded", reason), reason)
     return Rest("It is in order.")
 
@@ -291,12 +291,23 @@ def _settle(hive: Hive, proposal: Proposal) -> News:
 
 
 def _is_orphaned(proposal: Proposal, survey: Survey) -> bool:
-    if proposal.status == "pending" and proposal.asks == "found":
-        return not survey.hive.owners_of(proposal.note.properties.get("origin_id", ""))
-    if proposal.status != "pending" or not proposal.task_id:
+    own, index = proposal.note.properties, survey.hive.vault.index
+    kind = _subject_of(proposal)
+    link, own_id = (
+        (proposal.task, proposal.task_id)
+        if kind is Kind.TASK
+        else (own.get("of_company"), own.get("origin_id"))
+    )
+    if proposal.status != "pending" or not own_id:
         return False
-    is_linked = proposal.task and survey.inspector.resolve(proposal.task, Kind.TASK, proposal.note)
-    return not is_linked and not survey.hive.vault.index.with_id(Kind.TASK, proposal.task_id)
+    is_linked = link and survey.inspector.resolve(link, kind, proposal.note)
+    return not is_linked and not index.with_id(kind, own_id)
+
+
+def _subject_of(proposal: Proposal) -> Kind:
+    if proposal.asks == "found":
+        return Kind.BLUEPRINT
+    return Kind.COMPANY if "of_company" in proposal.note.properties else Kind.TASK
 
 
 def _read_by(step: Step, note: Note, survey: Survey) -> list[Note]:

@@ -2,7 +2,7 @@
 
 from tests.support.automations import tasks_of
 from tests.support.companies import company, let_time_pass, staffed
-from tests.support.user import ANSWER, WAIT, properties_of, until
+from tests.support.user import ANSWER, WAIT, note_text, properties_of, until
 
 
 def cycles(user):
@@ -153,6 +153,14 @@ def test_what_a_member_proposes_changes_nothing_until_the_person_decides(user, d
     assert (
         user.json("company", "show", "Acme")["progress"] == 7 and len(user.runs("Write piece")) == 3
     )
+
+
+def test_the_proposals_of_a_deleted_company_are_closed(user):
+    own = {"kind": "price", "status": "pending", "id": "p-1", "fingerprint": "f1"}
+    text = note_text(**own, of_company="[[Gone]]", origin_id="y-gone")
+    asked = user.write("Hive/Proposals/Price.md", text)
+    user.run("run")
+    assert "Its company is gone." in asked.read_text()
 
 
 def test_a_crash_at_any_write_begins_one_cycle(user):

@@ -105,10 +105,10 @@ def test_it_says_why_it_is_empty_follows_a_rename_and_keeps_what_was_typed(user)
     assert text.startswith("Above\n") and text.count("## Ops") == 1 and "Not launched" in text
 
     user.edit(cockpit(user, "Apex"), "Companies/Apex|Apex", "Companies/Acme|Acme")
-    user.edit(cockpit(user, "Apex"), "## Team\n", "## Team\nInside\n")
+    user.edit(cockpit(user, "Apex"), "## Team\n", "## Team\nInside\n[[Idea]]\n")
     file.rename(file := file.with_name("Acme.md"))
     user.run("run")
-    assert cockpit(user).read_text().partition("were in it:")[2].split() == ["Inside"]
+    assert cockpit(user).read_text().partition("were in it:")[2].split() == ["Inside", "[[Idea]]"]
 
     user.edit(file, "goal:", "goal: [")
     tend(user)

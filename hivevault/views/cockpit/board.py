@@ -54,7 +54,8 @@ def issues(facts: Facts) -> Section:
             0, Item(f"The dispatch of {as_recorded(last.fired_at)}", last.path, last.reason)
         )
     lines = bullets((item.as_markdown() for item in items), len(items) + unlisted)
-    return Section.of("Issues", lines, if_empty="None: no task is stuck, and no dispatch failed.")
+    why = "None: no task needs you or has a faulty property."
+    return Section.of("Issues", lines, if_empty=why)
 
 
 def approvals(facts: Facts) -> Section:

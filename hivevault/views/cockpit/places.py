@@ -77,8 +77,8 @@ def clear(
     alike = (p for p, n in places.items() if n.properties.get("id") == label[1])
     new = next((p for p in alike if not hive.is_a_copy(places[p])), None)
     # Obsidian mends the links in it at a rename, which is no typing.
-    ours = {_NAMING.sub("", line) for line in text_of(places[new]).split("\n")} if new else set()
-    known = [line for line in was.split("\n") if _NAMING.sub("", line) in ours]
+    ours = set(map(_unnamed, text_of(places[new]).split("\n"))) if new else set()
+    known = [line for line in was.split("\n") if _unnamed(line) in ours]
     left = generated.retired(path, body, "" if new else _RETIRED, "\n".join([label[0], *known]))
     if left is None and vault.text(note).replace("\r\n", "\n") == body:
         vault.writer.withdraw(path, vault.text(note).encode())
@@ -89,3 +89,9 @@ def clear(
             os.rename(hive.root / path, hive.root / new)
     vault.refresh(path, is_sure=True)
     return None
+
+
+def _unnamed(line: str) -> str:
+    """A line that is only links stays whole, or any link that a person typed would match it."""
+    rest = _NAMING.sub("", line)
+    return rest if re.search(r"\w", rest) else line

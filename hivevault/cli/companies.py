@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from hivevault.board import survey
 from hivevault.board.survey import Survey
-from hivevault.cli import aeon
+from hivevault.cli import aeon, dispatches
+from hivevault.cli.company_argument import name_argument, opened
 from hivevault.cli.founding import found_company
 from hivevault.cli.opening import say_if_nobody_watches, with_hive
 from hivevault.cli.output import (
@@ -17,19 +17,12 @@ from hivevault.cli.output import (
     print_json,
     print_table,
     say,
-    typed_text,
 )
 from hivevault.cli.proving import company_proof
 from hivevault.cli.revenue import record_revenue
-from hivevault.companies import controls, deciding, dispatches, engines, matters, summary
-from hivevault.errors import Refusal
-from hivevault.records.company import Company
-from hivevault.records.dispatch import Dispatch
+from hivevault.companies import controls, deciding, engines, summary
 from hivevault.records.hive import Hive
-from hivevault.records.task import Task
 from hivevault.vault.layout import Kind
-
-name_argument = click.argument("name", metavar="COMPANY")
 
 
 @click.group()
@@ -37,16 +30,8 @@ def company() -> None:
     """Have a crew of agents work toward a goal, within a budget."""
 
 
-company.add_command(found_company)
-company.add_command(company_proof)
-for command in aeon.COMMANDS:
+for command in (found_company, company_proof, record_revenue, *aeon.COMMANDS, *dispatches.COMMANDS):
     company.add_command(command)
-company.add_command(record_revenue)
-
-
-def opened(hive: Hive, name: str) -> tuple[Company, Survey]:
-    hive.vault.refresh(*survey.FOLDERS)
-    return controls.named(hive, name), Survey(hive)
 
 
 @company.command("list")
@@ -155,48 +140,6 @@ def dismiss(hive: Hive, name: str, agent: str) -> None:
     say(f"{agent} has left {found.title}.")
 
 
-@company.command()
-@name_argument
-@click.option("--count", default=20, type=click.IntRange(1), help="How many.")
-@json_option
-@with_hive
-def runs(hive: Hive, name: str, count: int, as_json: bool) -> None:
-    """List its dispatches, the latest first, each with what came of it."""
-    found, look = opened(hive, name)
-    listed = [_traced(dispatch, look) for dispatch in dispatches.latest(hive, found, count)]
-    if as_json:
-        print_json(listed)
-    elif listed:
-        print_table([(d["fired_at"], d.get("verdict", d["status"]), d["title"]) for d in listed])
-    else:
-        say(f"{found.title} has dispatched nothing yet.", err=True)
-
-
-@company.command()
-@name_argument
-@click.argument("dispatch")
-@with_hive
-def replay(hive: Hive, name: str, dispatch: str) -> None:
-    """Propose to dispatch one of its cycles again."""
-    found, _ = opened(hive, name)
-    earlier = hive.vault.find(dispatch, Kind.DISPATCH)
-    if earlier.problems or earlier.properties["origin_id"] != found.id:
-        raise Refusal(f"{earlier.title} is no readable dispatch of {found.title}.")
-    say(matters.propose(hive, found, matters.replay(found, Dispatch.of(earlier))).path)
-
-
-@company.command()
-@name_argument
-@click.argument("note", metavar="TASK")
-@click.argument("text", callback=typed_text)
-@with_hive
-def redirect(hive: Hive, name: str, note: str, text: str) -> None:
-    """Propose that a deliverable be done again, as TEXT says."""
-    found, look = opened(hive, name)
-    matter = matters.redirect(found, Task.of(hive.vault.find(note, Kind.TASK)), text, look)
-    say(matters.propose(hive, found, matter).path)
-
-
 def _change(hive: Hive, name: str, said: str, **changes: Any) -> None:
     hive.vault.refresh(Kind.COMPANY)
     say(f"{controls.change(hive, controls.named(hive, name), **changes).title} {said}.")
@@ -205,19 +148,3 @@ def _change(hive: Hive, name: str, said: str, **changes: Any) -> None:
 def _state(shown: dict[str, Any]) -> str:
     running = "launched" if shown["launched"] else "stopped"
     return "frozen" if shown["frozen"] else "has a problem" if shown["problems"] else running
-
-
-def _traced(dispatch: Dispatch, look: Survey) -> dict[str, Any]:
-    trace = dispatches.trace(dispatch, look)
-    events = ((run.started, run.role, run.verdict or run.status, run.path) for run in trace.events)
-    return {
-        **dispatch.note.as_json(),
-        "tasks": [task.path for task in trace.tasks],
-        "events": [
-            dict(zip(("at", "role", "outcome", "path"), row, strict=True)) for row in events
-        ],
-        "outputs": trace.outputs,
-        "proposals": [
-            {"path": p.path, "kind": p.asks, "status": p.status} for p in trace.proposals
-        ],
-    }

@@ -1,19 +1,31 @@
 """What a task's company asks: that it may spend at all, and that only the right agents see it."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from hivevault.board import groundwork
 from hivevault.board.steps import Wait
 from hivevault.records.agent import Agent
 from hivevault.records.company import Company
-from hivevault.records.hive import Hive
 from hivevault.records.task import Task
-from hivevault.runs.casting import account_of
-from hivevault.runtimes.model_keys import ANY_PROVIDERS
+from hivevault.runs import privacy
 from hivevault.vault import markdown
 
 if TYPE_CHECKING:
     from hivevault.board.survey import Survey
+
+
+class Stake(NamedTuple):
+    """A company whose work a task's agents would see."""
+
+    company: Company | None
+    """None if the link to it is broken."""
+    task: Task
+    has_material: bool
+
+
+_STAKES: "WeakKeyDictionary[Survey, dict[str, list[Stake]]]" = WeakKeyDictionary()
 
 
 def frozen(company: Company) -> str:
@@ -46,38 +58,52 @@ def is_of_the_crew(agent: Agent, task: Task, survey: "Survey") -> bool:
 
 
 def obstacle(agent: Agent, task: Task, survey: "Survey") -> Wait | None:
-    if (company := survey.company_of(task)) is None:
-        return None
-    for other in survey.companies.employing(agent.path):
-        if other.path != company.path:
-            return Wait(f"It works for {other.title}. `hivevault agent duplicate` makes a copy.")
-    if company.privacy == "cloud-ok" or is_local(agent, survey.hive):
-        return None
-    if company.privacy == "private-first":
-        return Wait(
-            f"It is not known to stay on this machine, and {company.title} is private-first."
-        )
-    if agent.read or _has_material(task, survey):
-        return Wait(f"{company.title} is balanced, and gives notes and code only to local agents.")
+    """What a company's task produced reaches only agents that could have been given that task."""
+    for stake in stakes_in(task, survey):
+        if stake.company:
+            reason = privacy.objection(stake.company, agent, survey.hive, stake.has_material)
+        elif privacy.is_local(agent, survey.hive):
+            continue
+        else:
+            reason = f"That company is not in the vault. Mend `company` in {stake.task.path}."
+        if reason and stake.task.path != task.path:
+            whose = stake.company.title if stake.company else stake.task.company
+            reason = f"The task builds on {stake.task.title}, which is work of {whose}. {reason}"
+        if reason:
+            return Wait(reason)
     return None
 
 
-def is_local(agent: Agent, hive: Hive) -> bool:
-    """A model on a local server, or a script that has no model's key."""
-    if agent.runtime == "command":
-        return set(agent.env).isdisjoint(ANY_PROVIDERS)
-    return account_of(agent, hive.machine).billing == "free"
+def stakes_in(task: Task, survey: "Survey") -> list[Stake]:
+    """Its own company's first. Found once a task, however many agents are considered."""
+    if not survey.companies.all:
+        return []
+    known = _STAKES.setdefault(survey, {})
+    if task.path not in known:
+        known[task.path] = list(_stakes_in(task, survey))
+    return known[task.path]
 
 
-def _has_material(task: Task, survey: "Survey") -> bool:
-    """Also through the results that it builds on."""
-    seen, pending = {task.path}, [task]
-    while pending:
-        each = pending.pop()
-        if each.project or each.attachments:
-            return True
-        if markdown.link_targets(groundwork.persons_words(each, survey)):
-            return True
-        pending += (earlier := [t for t in groundwork.of(each, survey) if t.path not in seen])
-        seen.update(other.path for other in earlier)
-    return False
+def has_material(tasks: list[Task], survey: "Survey") -> bool:
+    """Notes or code, also through what they build on."""
+    return any(_is_given_material(each, survey) for each in groundwork.behind(tasks, survey))
+
+
+def _stakes_in(task: Task, survey: "Survey") -> Iterator[Stake]:
+    by_link: dict[str, list[Task]] = {}
+    for each in groundwork.behind([task], survey):
+        if each.company:
+            by_link.setdefault(each.company, []).append(each)
+    for tasks in by_link.values():
+        company = survey.company_of(tasks[0])
+        is_balanced = company is not None and company.privacy == "balanced"
+        yield Stake(company, tasks[0], is_balanced and has_material(tasks, survey))
+
+
+def _is_given_material(task: Task, survey: "Survey") -> bool:
+    if task.project or task.attachments:
+        return True
+    has_ended = task.status not in ("ready", "working")
+    if has_ended and any(agent.read for agent in survey.workers_of(task)):
+        return True
+    return bool(markdown.link_targets(groundwork.persons_words(task, survey)))

@@ -1,9 +1,14 @@
 """What a task rests on: the tasks before it, its parts, and the goals above it."""
 
 from collections import deque
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from hivevault.records import event
+from hivevault.records.automation import Automation
 from hivevault.records.task import Task
+from hivevault.vault.layout import Kind
+from hivevault.vault.note import Note
 
 if TYPE_CHECKING:
     from hivevault.board.survey import Survey
@@ -22,6 +27,22 @@ def results_for(tasks: list[Task], survey: "Survey") -> list[Task]:
 def of(task: Task, survey: "Survey") -> list[Task]:
     """The tasks whose results it gets."""
     return results_for([*survey.dependencies(task), *survey.parts(task)], survey)
+
+
+def behind(tasks: list[Task], survey: "Survey") -> list[Task]:
+    """These tasks, and every one whose words or results can reach their agents, however far."""
+    found, opened, pending = dict[str, Note](), set[str](), deque(tasks)
+    while pending:
+        if (task := pending.popleft()).path in opened:
+            continue
+        opened.add(task.path)
+        # The other parts of a goal above it do not reach it.
+        pending += survey.parts(task)
+        for note in (task.note, *survey.hive.origins_of(task.note)):
+            if note.path not in found:
+                found[note.path] = note
+                pending += _handed_to(note, survey)
+    return [Task.of(note) for note in found.values()]
 
 
 def unmet(task: Task, survey: "Survey") -> str | None:
@@ -53,6 +74,19 @@ def persons_words(task: Task, survey: "Survey") -> str:
     hive = survey.hive
     charter = [company.note] if (company := survey.company_of(task)) else []
     return "\n\n".join(map(hive.brief_of, [task.note, *hive.goals_above(task.note), *charter]))
+
+
+def _handed_to(note: Note, survey: "Survey") -> Iterator[Task]:
+    hive = survey.hive
+    if note.kind is Kind.AUTOMATION:
+        ended, most = ("done", "needs-you", "archived"), Automation.of(note).recent_results
+        yield from map(Task.of, hive.vault.index.last_made_by(Automation.of(note).id, ended, most))
+        return
+    yield from survey.dependencies(Task.of(note))
+    if cause := "fired_on" in note.properties and event.behind(hive, note):
+        # The event of a task's `emits` has that task's id for its key.
+        for sender in filter(None, (cause.key, cause.note.properties.get("started_in"))):
+            yield from map(Task.of, hive.owners_of(sender))
 
 
 def _was_given_up(task: Task, survey: "Survey") -> bool:

@@ -50,7 +50,7 @@ class Brief:
     hidden_inputs: Sequence[Input] = ()
     """For hidden checks only."""
     withheld: Sequence[str] = ()
-    """Vault paths that no `read` grant may show, as they hold hidden checks."""
+    """Vault paths that no `read` grant may show, as they hold hidden checks or a company's work."""
     unresolved: Sequence[str] = ()
     """Links in the task that lead nowhere."""
 

@@ -6,6 +6,7 @@ from hivevault import runtimes
 from hivevault.host.machine import Machine
 from hivevault.records.agent import Agent
 from hivevault.records.hive import Hive
+from hivevault.runs import privacy
 from hivevault.runs.brief import Brief
 from hivevault.runs.folders import RunFolder
 from hivevault.runs.meter import Meter
@@ -24,4 +25,5 @@ def cast(
 ) -> Turn:
     meter = Meter(agent, account_of(agent, hive.machine), folder, role)
     max_silence = durations.seconds(agent.max_silence or hive.settings().max_silence)
+    brief = replace(brief, withheld=[*brief.withheld, *privacy.withheld_from(agent, hive)])
     return Turn(meter, role, title, brief, timeout, max_silence)

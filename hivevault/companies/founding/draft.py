@@ -8,7 +8,6 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from hivevault import wording
-from hivevault.board import employment
 from hivevault.board.survey import Survey
 from hivevault.companies.founding import catalog, staffing
 from hivevault.companies.founding.measuring import measure_in
@@ -16,6 +15,7 @@ from hivevault.errors import Refusal
 from hivevault.governance.caps import MILESTONE
 from hivevault.records.blueprint import Blueprint
 from hivevault.records.run import body_digest
+from hivevault.runs.privacy import is_local
 from hivevault.vault import markdown
 from hivevault.vault.inert import as_brief, inert_line, without_templater
 from hivevault.vault.layout import Kind
@@ -164,7 +164,7 @@ def _crew(staff: staffing.Staff, said: Refinement, survey: Survey) -> list[dict[
             "role": inert_line(said.roles.get(role, "").replace(":", " "), 60) or role,
             "reports_to": head.title if head and agent is not head else None,
             "runs_on": " ".join(filter(None, [agent.runtime, agent.model])),
-            "is_local": employment.is_local(agent, survey.hive),
+            "is_local": is_local(agent, survey.hive),
         }
         for role, agent in staff.seats.items()
     ]

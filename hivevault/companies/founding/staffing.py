@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hivevault import wording
-from hivevault.board import employment
 from hivevault.board.roster import Need
 from hivevault.board.survey import Survey
 from hivevault.companies import controls
 from hivevault.companies.founding import catalog
 from hivevault.records.agent import Agent
 from hivevault.runs.casting import account_of
+from hivevault.runs.privacy import is_local
 
 QUEEN, REVIEWER = "Queen", "Reviewer"
 
@@ -24,7 +24,7 @@ class Staff(NamedTuple):
 def is_allowed(agent: Agent, privacy: str, survey: Survey) -> bool:
     """Under `balanced`, a hosted agent that may read notes would be given no work."""
     is_open = privacy == "cloud-ok" or (privacy == "balanced" and not agent.read)
-    return is_open or employment.is_local(agent, survey.hive)
+    return is_open or is_local(agent, survey.hive)
 
 
 def eligible(privacy: str, survey: Survey) -> dict[str, Agent]:
@@ -94,4 +94,4 @@ def _is_paid(agent: Agent, survey: Survey) -> bool:
         return False
     if agent.cost_per_run is not None:
         return agent.cost_per_run > 0
-    return not employment.is_local(agent, survey.hive)
+    return not is_local(agent, survey.hive)

@@ -87,10 +87,12 @@ class Caller:
         if note.problems and "company" not in note.properties:
             return "company" not in self.hive.vault.text(note).lower()
         company = note.properties.get("company")
-        if not company:
+        if company and name_of(company) != name_of(self.company):
+            return False
+        if not (company or note.kind is Kind.TASK):
             return True
-        is_ours = name_of(company) == name_of(self.company)
-        return is_ours and not employment.obstacle(self.agent, Task.of(note), self.survey)
+        is_free = not employment.stakes_in(task := Task.of(note), self.survey)
+        return is_free or not employment.obstacle(self.agent, task, self.survey)
 
     def is_concerned_with(self, note: Note) -> bool:
         """Other tasks may hold what their agents read under grants that this run lacks."""

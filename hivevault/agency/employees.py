@@ -7,6 +7,7 @@ from hivevault.companies import controls, matters, summary
 from hivevault.errors import Refusal
 from hivevault.records.company import Company
 from hivevault.records.task import Task
+from hivevault.runs import privacy
 from hivevault.vault.layout import Kind
 
 _SHOWN = (
@@ -32,7 +33,9 @@ def company_of(caller: Caller) -> Company:
         raise Refusal(
             "You work for no company, or its note has a problem that the person must mend."
         )
-    return controls.with_own_id(caller.hive, Company.of(note))
+    if reason := privacy.objection(company := Company.of(note), caller.agent, caller.hive):
+        raise Refusal(f"{caller.name} may not see the work of {company.title}. {reason}")
+    return controls.with_own_id(caller.hive, company)
 
 
 def show(caller: Caller) -> dict[str, Any]:

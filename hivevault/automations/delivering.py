@@ -51,15 +51,16 @@ def alone(hive: Hive) -> Iterator[None]:
 
 
 def listeners(hive: Hive, name: str, sender: Mapping[str, Any]) -> list[Automation]:
-    """An agent is not heard by another company."""
+    """An agent, or a company's task, is not heard by another company."""
     notes = hive.vault.index.of_kind(Kind.AUTOMATION)
     automations = map(Automation.of, sorted(n for n in notes if n.properties.get("event") == name))
     companies = ("", name_of(sender.get("company")))
+    is_for_all = not ("started_by" in sender or "company" in sender)
     return [
         a
         for a in automations
         if a.enabled and not a.is_blank
-        if "started_by" not in sender or name_of(a.note.properties.get("company")) in companies
+        if is_for_all or name_of(a.note.properties.get("company")) in companies
     ]
 
 

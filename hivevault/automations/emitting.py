@@ -26,7 +26,8 @@ def _emit(task: Task, name: str, survey: Survey) -> News | None:
     answer = survey.verifier.whole(finding)["answer"] if finding and finding.counts else ""
     payload = {"task": task.title, "answer": wording.clipped(answer, _LONGEST_ANSWER)}
     cause = publishing.Cause.of(behind) if (behind := event.behind(hive, task.note)) else None
-    marks = next(map(grants.marks_in, grants.ceilings(hive, task.note)), None)
+    marks = next(map(grants.marks_in, grants.ceilings(hive, task.note)), {})
+    marks |= {"company": task.company} if task.company else {}
     outcome = publishing.publish(hive, name, task.id or task.path, payload, None, cause, marks)
     hive.vault.edit(task.note, {"emitted": True})
     return News("problem", task.title, outcome.reason) if outcome.status == "cut" else None

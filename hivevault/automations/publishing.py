@@ -65,7 +65,7 @@ def publish(
     cause: Cause | None = None,
     marks: Mapping[str, Any] | None = None,
 ) -> Outcome:
-    """`marks` are those of an agent that sends it. Raises Changed; then publish it again."""
+    """`marks` are those of its agent or company. Raises Changed; then publish it again."""
     name, key = cleaned(Kind.EVENT, "event", name.strip() or "?"), key.strip()
     if not 0 < len(key) <= _LONGEST_KEY:
         raise Refusal(f"An event's id must have 1 to {_LONGEST_KEY} characters.")

@@ -12,6 +12,8 @@ from hivevault.vault.links import link_to
 from hivevault.vault.names import id_from
 from hivevault.vault.note import Note
 
+_HANDED_ON = ("attachments", "skills", "max_cost", "company")
+
 
 def goal_in(message: str) -> str | None:
     found = re.match(r"(?is)/swarm-goal(?:\s+|$)(.*)", message)
@@ -21,7 +23,7 @@ def goal_in(message: str) -> str | None:
 def queue(chat: Note, thread: Thread, text: str, survey: Survey) -> News:
     """The goal's id comes from the message, so a crash before the answer makes no second one."""
     goal_id = id_from("t", f"{chat.path} {len(thread.exchanges)} {text}")
-    handed = {name: chat.properties.get(name) for name in ("attachments", "skills", "max_cost")}
+    handed = {name: chat.properties.get(name) for name in _HANDED_ON}
     goal = Goal(text, {**handed, "id": goal_id})
     try:
         earlier = goal.earlier(survey)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from hivevault.board import cards
+from hivevault.board import cards, employment
 from hivevault.board.admitting import lack_of_funds
 from hivevault.board.fleet import at_work
 from hivevault.board.news import News
@@ -27,8 +27,17 @@ _BRIEF = "Do the next few things that move the company toward its goal.\n"
 
 class Crew(Engine):
     def lack(self, company: Company, survey: Survey) -> str | None:
-        hire = f"It has no agent. Add one to `crew` in {company.path}."
-        return None if company.crew else hire
+        if not company.crew:
+            return f"It has no agent. Add one to `crew` in {company.path}."
+        goal = Goal(_BRIEF, _properties(company)).as_task
+        crew = [agent for agent in survey.agents if agent.name in company.members]
+        waits = [wait for agent in crew if (wait := employment.obstacle(agent, goal, survey))]
+        if not crew or len(waits) < len(crew):
+            return None
+        return (
+            f"No member of its crew may see its work. {crew[0].title}: {waits[0].reason} "
+            f"Hire a local agent, or change `privacy` in {company.path}."
+        )
 
     def busy(self, company: Company, survey: Survey, horizon: float) -> Step | None:
         for task in _under_way(company, survey):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hivevault import wording
-from hivevault.board import cards
+from hivevault.board import cards, employment
 from hivevault.board.survey import Survey
 from hivevault.companies import progress
 from hivevault.evaluation import answers
@@ -16,6 +16,7 @@ from hivevault.records.hive import Hive
 from hivevault.records.proposal import Proposal
 from hivevault.records.run import ROLES, Run
 from hivevault.records.task import STATUSES, Task
+from hivevault.runs import privacy
 from hivevault.vault import data_block
 from hivevault.vault.inert import JOINER
 from hivevault.vault.layout import Kind
@@ -112,18 +113,26 @@ def trace(dispatch: Dispatch, survey: Survey) -> Trace:
     )
 
 
+def _is_all_local(company: Company, survey: Survey) -> bool:
+    crew = (agent for agent in survey.agents if agent.name in company.members)
+    return company.engine == "crew" and all(privacy.is_local(a, survey.hive) for a in crew)
+
+
 def _past(company: Company, survey: Survey) -> Iterator[tuple[str, str]]:
     ended = ("done", "needs-you", "archived")
+    is_guarded = company.privacy == "balanced" and not _is_all_local(company, survey)
     for task in map(
         Task.of, survey.hive.vault.index.of_company(company.name, ended, 3 * _REMEMBERED)
     ):
         finding = survey.finding(task)
+        is_secret = is_guarded and employment.has_material([task], survey)
         if finding and finding.counts:
             yield "done", task.title
-            answer = survey.verifier.whole(finding)["answer"]
+            answer = "" if is_secret else survey.verifier.whole(finding)["answer"]
             yield from (("learned", line) for line in answers.lines_led_by("LEARNED", answer)[:3])
         elif task.status != "done" and not task.parts:
-            yield "rejected", f"{task.title}: {task.waiting_on or 'The person put it aside.'}"
+            reason = task.waiting_on or "The person put it aside."
+            yield "rejected", task.title if is_secret else f"{task.title}: {reason}"
     for proposal in proposals.of_task(survey.hive, company.id)[-_REMEMBERED:]:
         said = proposals.written_answer(survey.hive, proposal)
         if proposal.status == "rejected":

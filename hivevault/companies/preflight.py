@@ -19,6 +19,8 @@ from hivevault.vault.inert import quoted
 from hivevault.vault.layout import Kind
 from hivevault.vault.note import Note
 
+_PERIODS = {"daily": "day", "monthly": "month"}
+
 
 def refuse_if_barred(company: Company, ledger: Ledger, survey: Survey) -> None:
     reason = (
@@ -46,10 +48,11 @@ def admit(
         used, needed = sum(cap.use(ledger, day)), getattr(entry.amounts, cap.measure)
         if used + needed > cap.limit:
             said = spoken(cap.measure, needed), spoken(cap.measure, Decimal(used))
+            period = needed <= cap.limit and _PERIODS.get(cap.span)
+            advice = f"Wait for the next {period}, or raise" if period else "Raise"
             raise Refusal(
                 f"Denied by {cap}: it asks for {said[0]}, with {said[1]} used or reserved. "
-                f"Wait for the next {'day' if cap.span == 'daily' else 'month'}, "
-                f"or raise that in {cap.path}."
+                f"{advice} that in {cap.path}."
             )
     if company.approve_above is not None and entry.amounts.cost > money(company.approve_above):
         _refuse_unless_approved(company, _ask(company, entry, key), survey)

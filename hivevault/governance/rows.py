@@ -107,7 +107,6 @@ class Rows:
 
     def _add(self, entry: Entry, day: str, machine: str, sign: int) -> None:
         sums = [sign * value for value in entry.amounts.as_integers()]
-        places = [(period, s) for period in (day, day[:7], ALL_TIME) for s in entry.scopes]
-        shared = entry.shared_scopes
-        places += [(p, machine_scope(machine, s)) for p in (day, day[:7]) for s in shared]
+        scopes = [*entry.scopes, *(machine_scope(machine, s) for s in entry.shared_scopes)]
+        places = [(period, s) for period in (day, day[:7], ALL_TIME) for s in scopes]
         self._db.executemany(_ADD, [(*place, entry.is_settled, *sums) for place in places])

@@ -146,13 +146,16 @@ def test_a_kill_at_any_write_charges_a_key_once(user):
 
 def test_two_machines_together_keep_to_limits_and_budgets(user, fleet):
     user.agent(ANSWER, cost_per_run=1)
-    company(user, id="y-acme", daily_budget=5, limits=["maps: 5 requests a day"])
+    limits = ["maps: 5 requests a day"]
+    company(user, id="y-acme", daily_budget=6, milestone_budget=5, limits=limits)
     other = fleet.join("laptop", trusted=False)
     assert "this machine's share" in reserve(user, "a", 4, code=1).stderr
     reserve(user, "a", 3, "--cost", 2)
     reserve(other, "b", 3, code=1)
     reserve(other, "b", 2, "--cost", 3, code=1)
     reserve(other, "b", 2, "--cost", 2)
+    denied = reserve(other, "c", 0, "--cost", 1, code=1).stderr
+    assert "share of Acme's `milestone_budget`" in denied and "Wait" not in denied
     for machine, title in ((user, "Here"), (other, "There")):
         machine.task(
             title, company="Acme", checks=["true"], machine=machine.env["HIVEVAULT_MACHINE"]

@@ -96,9 +96,9 @@ def staffed(task: Task, survey: Survey, start: Start) -> Start | Wait | Rewrite:
 def lack_of_funds(task: Task, agents: list[Agent], survey: Survey) -> Wait | Rewrite | None:
     if agents and (wait := employment.hold_on(task, survey)):
         return wait
-    if agents and survey.doubt:
-        return Wait(survey.doubt, False, is_a_hold=True)
     payer = survey.payer(task)
+    if agents and (doubt := survey.doubt or caps.doubt_about(payer.company, survey.ledger)):
+        return Wait(doubt, False, is_a_hold=True)
     if agents and (unread := next((note for note in payer.starters if note.problems), None)):
         return Wait(f"The agent that started it has a problem: {unread.problems[0]}")
     if not (shortfall := survey.shortfall(payer, agents)):

@@ -7,6 +7,7 @@ from hivevault.board import steering
 from hivevault.board.attempt import Attempt
 from hivevault.board.survey import Survey
 from hivevault.board.undertaking import Result, Undertaking
+from hivevault.governance import caps
 from hivevault.records.run import Run
 from hivevault.records.subagent import Subagent
 from hivevault.records.task import Task
@@ -110,7 +111,8 @@ def _top_up(
     undertaking: Undertaking, task: Task, survey: Survey, settled_before: float, *, lends: bool
 ) -> None:
     payer, is_shared = survey.payer(task), len(undertaking.turns) > 1
-    for meter in (turn.meter for turn in undertaking.turns if not survey.doubt):
+    doubt = survey.doubt or caps.doubt_about(payer.company, survey.ledger)
+    for meter in (turn.meter for turn in undertaking.turns if not doubt):
         note = survey.hive.vault.index.note(meter.agent.path)
         agent = note if note and not note.problems else meter.agent.note
         typed_at = max(n.typed_at for n in (*payer.notes, agent, survey.hive.settings().note))

@@ -27,6 +27,7 @@ def refuse_if_barred(company: Company, ledger: Ledger, survey: Survey) -> None:
         employment.why_it_cannot_spend(company, survey)
         or (survey.is_stopped and holds.STOPPED.reason)
         or caps.doubt(survey.hive, ledger, survey.today)
+        or caps.doubt_about(company, ledger)
     )
     if reason:
         raise Refusal(reason)

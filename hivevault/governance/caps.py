@@ -164,6 +164,13 @@ def doubt(hive: Hive, ledger: Ledger, day: date) -> str | None:
     return None
 
 
+def doubt_about(company: Company | None, ledger: Ledger) -> str | None:
+    """A milestone budget also counts the earlier months, which `doubt` passes over."""
+    if company and MILESTONE in company.note.properties and (problems := ledger.problems()):
+        return f"{company.title}'s `{MILESTONE}` cannot be summed, so it waits. {problems[0]}"
+    return None
+
+
 def _settings(hive: Hive) -> Mapping[str, Any]:
     note = hive.vault.index.note(Kind.SETTINGS.value)
     return {**schemas.defaults(Kind.SETTINGS), **(note.properties if note else {})}

@@ -216,6 +216,9 @@ def test_the_milestone_budget_binds_over_all_time_and_free_agents_run_on_nothing
         user.edit(file, f"{name}_budget: 0", f"{name}_budget: {amount}")
     user.run("run")
     (ledger,) = (user.vault / "Hive/Ledger").rglob("*.md")
-    ledger.rename(ledger.with_name(f"2020-01-01 {ledger.name.partition(' ')[2]}"))
+    ledger = ledger.rename(ledger.with_name(f"2020-01-01 {ledger.name.partition(' ')[2]}"))
     assert "`milestone_budget` of $1.00" in user.run("run").stdout
-    assert user.statuses() == {"done": 2, "ready": 1}
+    ledger.write_text(ledger.read_text().replace("| 1 |", "| one |"))
+    user.task("No company's", assignee="Paid", checks=["true"])
+    assert "`milestone_budget` cannot be summed" in user.run("run").stdout
+    assert user.statuses() == {"done": 3, "ready": 1}

@@ -161,6 +161,8 @@ def test_a_planner_rewords_it_and_can_change_nothing_else(user):
     }
     reply |= {"privacy": "cloud-ok", "milestone_budget": 999, "target": 1, "crew": ["Cloud"]}
     planner(user, json.dumps(reply), "grep -q pears", cost_per_run=0.25)
+    assert "budget, local-free, allows" in user.run(*FOUND).stdout and not user.runs()
+    made(user, "Blueprints")[0].unlink()
     assert "Pia refined it" in user.run(*FOUND, "--budget", "$3").stdout
     user.reviewer()
     user.run("run")

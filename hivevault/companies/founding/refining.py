@@ -15,6 +15,7 @@ from hivevault.companies.founding import catalog, staffing
 from hivevault.companies.founding.draft import Refinement, Wish, compiled
 from hivevault.errors import Refusal
 from hivevault.evaluation import answers
+from hivevault.governance.caps import MILESTONE
 from hivevault.host.sandbox.base import Sandbox
 from hivevault.records.agent import Agent
 from hivevault.records.run import MAX_INTERRUPTIONS, Run, body_digest, brief_marks
@@ -89,6 +90,10 @@ def _obstacle(agent: Agent, wish: Wish, survey: Survey) -> Wait | None:
         return Wait(obstacle)
     if not staffing.is_allowed(agent, privacy, survey):
         return Wait(f"It is hosted, and the blueprint is {privacy}.")
+    budget = wish.blueprint.budget
+    most = catalog.caps_of(budget)[MILESTONE]
+    if staffing.is_paid(agent, survey) and (not most or (agent.cost_per_run or 0) > most):
+        return Wait(f"It costs more than the blueprint's budget, {budget}, allows.")
     if survey.is_stopped:
         return holds.STOPPED
     if survey.doubt:

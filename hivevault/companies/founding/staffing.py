@@ -13,6 +13,7 @@ from hivevault.runs.casting import account_of
 from hivevault.runs.privacy import is_local
 
 QUEEN, REVIEWER = "Queen", "Reviewer"
+_RUNS_THAT_TELL = 5
 
 
 class Staff(NamedTuple):
@@ -25,6 +26,15 @@ def is_allowed(agent: Agent, privacy: str, survey: Survey) -> bool:
     """Under `balanced`, a hosted agent that may read notes would be given no work."""
     is_open = privacy == "cloud-ok" or (privacy == "balanced" and not agent.read)
     return is_open or is_local(agent, survey.hive)
+
+
+def is_paid(agent: Agent, survey: Survey) -> bool:
+    if account_of(agent, survey.hive.machine).billing == "subscription":
+        return False
+    last = survey.hive.vault.index.last_runs_of(agent.name, _RUNS_THAT_TELL)
+    if agent.cost_per_run or any(run.properties.get("cost") for run in last):
+        return True
+    return agent.cost_per_run is None and not is_local(agent, survey.hive)
 
 
 def eligible(privacy: str, survey: Survey) -> dict[str, Agent]:
@@ -60,7 +70,7 @@ def gaps(staff: Staff, privacy: str, has_money: bool, survey: Survey) -> Iterato
         yield f"No agent fits {wording.listed(staff.vacant, 'or')}. {_fix(staff, privacy, survey)}"
     if not staff.seats:
         yield "It can be founded without a crew, but not launched."
-    if paid := [a.title for a in staff.seats.values() if not has_money and _is_paid(a, survey)]:
+    if paid := [a.title for a in staff.seats.values() if not has_money and is_paid(a, survey)]:
         yield f"On $0, {wording.listed(paid)} cannot run. Choose a budget such as starter."
 
 
@@ -87,11 +97,3 @@ def _fix(staff: Staff, privacy: str, survey: Survey) -> str:
     if any(survey.companies.employing(agent.path) for agent in survey.agents):
         return f"{add} `hivevault agent duplicate` copies one that works for a company."
     return add
-
-
-def _is_paid(agent: Agent, survey: Survey) -> bool:
-    if account_of(agent, survey.hive.machine).billing == "subscription":
-        return False
-    if agent.cost_per_run is not None:
-        return agent.cost_per_run > 0
-    return not is_local(agent, survey.hive)

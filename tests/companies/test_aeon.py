@@ -40,7 +40,9 @@ def test_a_binding_is_checked_and_a_cycle_is_one_bounded_unobserved_handoff(user
     assert "runs on GitHub" in refused("bind", "Acme", aeon.place, "digest")
     user.write("Hive/Deliverables/x/aeon.yml", "")
     (user.machine / "secrets.env").write_text("SHOP_KEY=plum-orchard-77\n")
-    charter = f"Café $(id) --arm plum-orchard-77 {TOKEN}\n" + "pears " * 500
+    charter = (
+        f"Café %% plum %% $(id) <!-- plum --> --arm plum-orchard-77 {TOKEN}\n" + "pears " * 500
+    )
     file = company(user, body=charter, crew=[], directives=["one", "two", "three", "four"])
     assert "Agents write to" in refused("bind", "Acme", "Hive/Deliverables/x", "digest")
     assert "Use digest" in refused("bind", "Acme", aeon.place, "nope")

@@ -26,6 +26,8 @@ from hivevault.vault.inert import inert_line
 
 MOST_CHARACTERS = 1000
 _LISTED_WITHIN = TIMEOUT + 180
+# What Obsidian hides from a reader is not for a run's title. An open comment hides all the rest.
+_COMMENT = re.compile(r"(?s)%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)")
 _UNKNOWN = (
     "Its handoff was cut off, and no run of it is listed. It is not sent again; see the "
     "workspace's runs, and tick `replay` if it is missing there."
@@ -95,7 +97,7 @@ def _parts(company: Company, snapshot: Any) -> list[tuple[str, str, int]]:
         ("Metric", str(snapshot["metric"]), 60),
         ("Target", target, 20),
         *(("Directive", str(line), 100) for line in snapshot["directives"][-3:]),
-        ("Charter", str(snapshot["charter"]), MOST_CHARACTERS),
+        ("Charter", _COMMENT.sub(" ", str(snapshot["charter"])), MOST_CHARACTERS),
     ]
 
 

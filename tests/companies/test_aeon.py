@@ -43,7 +43,7 @@ def test_a_binding_is_checked_and_a_cycle_is_one_bounded_unobserved_handoff(user
     charter = (
         f"Café %% plum %% $(id) <!-- plum --> --arm plum-orchard-77 {TOKEN}\n" + "pears " * 500
     )
-    file = company(user, body=charter, crew=[], directives=["one", "two", "three", "four"])
+    file = company(user, body=charter, crew=[], directives=["one", "two", "three", "Pay <= $1,500"])
     assert "Agents write to" in refused("bind", "Acme", "Hive/Deliverables/x", "digest")
     assert "Use digest" in refused("bind", "Acme", aeon.place, "nope")
     user.run("company", "bind", "Acme", aeon.place, "digest")
@@ -57,6 +57,7 @@ def test_a_binding_is_checked_and_a_cycle_is_one_bounded_unobserved_handoff(user
     ((skill, _, text, _),) = (line.split("|") for line in aeon.lines())
     assert skill == "digest" and len(text) <= 1000 and re.fullmatch(r"[\w .\-/#@]+", text, re.A)
     assert "Goal - Reach readers. Directive - two" in text and "Charter - Cafe id - arm" in text
+    assert "Directive - Pay at or under USD 1500." in text
     assert "plum" not in text and "a1B2" not in text
     (sent,) = dispatches(user)
     assert (sent["status"], sent["verdict"]) == ("sent", "unobserved") and not tasks_of(user)

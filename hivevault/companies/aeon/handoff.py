@@ -28,6 +28,17 @@ MOST_CHARACTERS = 1000
 _LISTED_WITHIN = TIMEOUT + 180
 # What Obsidian hides from a reader is not for a run's title. An open comment hides all the rest.
 _COMMENT = re.compile(r"(?s)%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)")
+# Without its signs, "spend < $1,500" would be "spend 1 500".
+_SPELLED = [
+    (r"(?<=\d),(?=\d{3}\b)|(?<=\w)['\u2019](?=\w)", ""),
+    (r"<(=?)(?= ?[$€£]?\d)", r" \1under "),
+    (r"(?<![-=])>(=?)(?= ?[$€£]?\d)", r" \1over "),
+    (r"=(?=under |over )", "at or "),
+    (r"(?<=\d) ?%", " percent "),
+    (r"\$(?=\d)", " USD "),
+    ("€", " EUR "),
+    ("£", " GBP "),
+]
 _UNKNOWN = (
     "Its handoff was cut off, and no run of it is listed. It is not sent again; see the "
     "workspace's runs, and tick `replay` if it is missing there."
@@ -38,6 +49,8 @@ def kept_by_aeon(text: str) -> str:
     """AEON drops every other character, and its skills take a word after `--` for an option."""
     letters = unicodedata.normalize("NFKD", text)
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    for pattern, words in _SPELLED:
+        bare = re.sub(pattern, words, bare)
     return " ".join(re.sub(r"[^A-Za-z0-9_.\-/#@]|(?<=-)-+", " ", bare).split())
 
 
@@ -95,7 +108,7 @@ def _parts(company: Company, snapshot: Any) -> list[tuple[str, str, int]]:
         ("Company", company.title, 60),
         ("Goal", str(snapshot["goal"]), 300),
         ("Metric", str(snapshot["metric"]), 60),
-        ("Target", target, 20),
+        ("Target", target and f"{target} {company.currency or ''}", 30),
         *(("Directive", str(line), 100) for line in snapshot["directives"][-3:]),
         ("Charter", _COMMENT.sub(" ", str(snapshot["charter"])), MOST_CHARACTERS),
     ]

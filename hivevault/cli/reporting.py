@@ -93,6 +93,8 @@ class Reporter:
         parts += [wording.counted(counts["problem"], "problem")] if counts["problem"] else []
         if not parts and counts["started"]:
             return f"{wording.counted(counts['started'], 'run')} ended. See `hivevault status`."
+        if not parts and counts["queued"]:
+            return f"{counts['queued']:,} queued. See `hivevault status`."
         if not parts:
             return "Nothing could be done now. See `hivevault status`."
         needs_a_look = counts["needs-you"] or counts["waiting"] or counts["paused"]

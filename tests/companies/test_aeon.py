@@ -53,7 +53,7 @@ def test_a_binding_is_checked_and_a_cycle_is_one_bounded_unobserved_handoff(user
     user.edit(file, "goal:", "launched: true\ngoal:")
     assert "no skill 'digest'" in user.run("run").stdout and not dispatches(user)
     aeon.offer("digest")
-    user.run("run")
+    assert "1 queued." in user.run("run").stdout
     ((skill, _, text, _),) = (line.split("|") for line in aeon.lines())
     assert skill == "digest" and len(text) <= 1000 and re.fullmatch(r"[\w .\-/#@]+", text, re.A)
     assert "Goal - Reach readers. Directive - two" in text and "Charter - Cafe id - arm" in text

@@ -124,19 +124,21 @@ def test_a_slow_handoff_blocks_nothing_and_a_crash_does_not_repeat_it(user, aeon
 def test_outputs_are_inert_cards_and_count_only_once_they_are_judged(user, aeon):
     aeon.company(launched=False)
     aeon.list_runs("<img src=x> [[Secrets]]")
-    aeon.write("output/articles/pears.md", written := "Pears <% tp.run() %>\n")
+    aeon.write("output/articles/pears^.md", written := "Pears <% tp.run() %>\n")
     aeon.write("output/.chains/plums.md", f"Plums {TOKEN}\n")
     (user.home / "private.md").write_text("Mine")
     (aeon.place / "output/link.md").symlink_to(user.home / "private.md")
     (aeon.place / "outputs").symlink_to(user.home)
     listed = [card["kind"] for card in user.json("company", "outputs", "Acme")]
     assert listed == ["output", "output", "run", "schedule"]
-    assert "pears.md" in (shown := cards(user).read_text()) and not re.search(r"<img|\[\[", shown)
+    assert "articles/pears" in (shown := cards(user).read_text()) and not re.search(
+        r"<img|\[\[", shown
+    )
     for path in ("output/link.md", "outputs/private.md", "output/../../private.md", "aeon.yml"):
         user.run("company", "collect", "Acme", path, code=1)
     for _ in range(2):
         user.run(
-            "company", "collect", "Acme", "output/articles/pears.md", "--check", "grep -q '<%' *"
+            "company", "collect", "Acme", "output/articles/pears^.md", "--check", "grep -q '<%' *"
         )
     user.run("company", "collect", "Acme", "output/.chains/plums.md", "--check", "false")
     user.run("company", "collect", "Acme", "output/.chains/plums.md")

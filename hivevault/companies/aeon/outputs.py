@@ -1,6 +1,7 @@
 """The files that a workspace's skills have written, and bringing one back to be judged."""
 
 import os
+import re
 import stat
 from collections.abc import Sequence
 from contextlib import suppress
@@ -84,7 +85,8 @@ def collect(company: Company, place: Path, path: str, checks: Sequence[str], hiv
 def _as_delivered(typed: str, data: bytes, hive: Hive) -> tuple[str, dict[str, bytes]]:
     """Its name, and the files that the vault may hold of it."""
     scanner = Terms.of(hive).scanner()
-    name = safe_title(scanner.redacted(typed)) or "output"
+    # No link can name a note whose title ends in a space.
+    name = re.sub(r" +(?=\.\w+$)", "", safe_title(scanner.redacted(typed))) or "output"
     if next(scanner.hits(name, data), None):
         if b"\0" in data:
             raise Refusal(

@@ -22,6 +22,7 @@ from hivevault.vault.layout import Kind
 from hivevault.vault.names import fold, safe_title
 
 _SHORTEST, _LONGEST = 12, 2000
+_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!\bMrs\.)\s|\n\s*\n")
 
 
 class Wish(NamedTuple):
@@ -88,7 +89,7 @@ def check_length(outcome: str) -> None:
 
 
 def first_sentence(outcome: str) -> str:
-    return " ".join(re.split(r"(?<=\w\w[.!?])\s|\n\s*\n", outcome)[0].split()).rstrip(".")
+    return " ".join(_SENTENCE_END.split(outcome)[0].split()).rstrip(".")
 
 
 def compiled(wish: Wish, said: Refinement, how: str, survey: Survey) -> Draft:

@@ -77,7 +77,9 @@ def record(
             if earlier is None or _is_from_here(earlier, survey):
                 ledger.flush(earlier.day if earlier else date.today())
                 survey.forget_spending()
-                _dispatch(company, earlier.entry if earlier else entry, survey)
+                # A cell of the ledger may hold only the start of the source.
+                whole = entry._replace(purpose=source)
+                _dispatch(company, earlier.entry if earlier else whole, survey)
             return earlier is None
 
 

@@ -13,6 +13,7 @@ from hivevault.runs.brief import Section
 from hivevault.vault import data_block
 from hivevault.vault.inert import JOINER
 from hivevault.vault.layout import Kind
+from hivevault.vault.links import name_of
 from hivevault.vault.note import Note
 
 _LONGEST_RESULT = 4000
@@ -67,7 +68,8 @@ def earlier_results(task: Task, survey: Survey) -> Iterator[Section]:
         ended = ("done", "needs-you", "archived")
         for earlier in survey.hive.vault.index.last_made_by(task.origin_id or "", ended, most):
             finding = survey.finding(Task.of(earlier))
-            if finding and not finding.faults:
+            is_ours = name_of(Task.of(earlier).company) in ("", name_of(task.company))
+            if finding and not finding.faults and is_ours:
                 signed = survey.verifier.whole(finding)
                 yield Section(
                     f"An earlier run of this automation: {earlier.title}",

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hivevault.records import event
-from hivevault.records.automation import Automation
 from hivevault.records.task import Task
-from hivevault.vault.layout import Kind
 from hivevault.vault.note import Note
 
 if TYPE_CHECKING:
@@ -78,10 +76,6 @@ def persons_words(task: Task, survey: "Survey") -> str:
 
 def _handed_to(note: Note, survey: "Survey") -> Iterator[Task]:
     hive = survey.hive
-    if note.kind is Kind.AUTOMATION:
-        ended, most = ("done", "needs-you", "archived"), Automation.of(note).recent_results
-        yield from map(Task.of, hive.vault.index.last_made_by(Automation.of(note).id, ended, most))
-        return
     yield from survey.dependencies(Task.of(note))
     if cause := "fired_on" in note.properties and event.behind(hive, note):
         # The event of a task's `emits` has that task's id for its key.

@@ -20,7 +20,8 @@ def changes_for(task: Task, accepted: Finding | None, survey: Survey) -> dict[st
     below = (link for child in _children(task, survey) for link in child.get("delivered", ()))
     paths = [*_own(accepted, survey), *(link[2:-2] for link in below if link.startswith(_OURS))]
     targets = list(dict.fromkeys(map(target_of, paths)))[:_MOST_LINKS]
-    if present == list(map(wikilink, targets)):
+    # As they read back, which for a name such as `a .md` is not as they are written.
+    if present == [f"[[{target_of(wikilink(target))}]]" for target in targets]:
         return {}
     return {"delivered": [wikilink(target, _label(target, task)) for target in targets] or None}
 

@@ -1,6 +1,8 @@
 """`hivevault status` and `hivevault why`."""
 
+import math
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -11,6 +13,7 @@ from hivevault.board import cards, explaining, holds, inspection, landing, steps
 from hivevault.chat import deciding as chats
 from hivevault.cli.opening import with_hive, works_while_away
 from hivevault.cli.output import json_option, mention, print_json, print_table, say
+from hivevault.companies import deciding as companies
 from hivevault.daemon import deciders, lock
 from hivevault.errors import Refusal
 from hivevault.governance.amounts import CAPPED, Amounts, spoken
@@ -81,6 +84,7 @@ def status(hive: Hive, as_json: bool = False) -> None:
         ],
         "subagents": [_entry(Task.of(job.note), f"for {job.started_by}") for job in look.subagents],
         "chats": [_entry(Task.of(note), step.reason) for note, step in chats.waiting(look)],
+        "companies": list(_companies_held_up(look)),
     }
     is_watched = lock.is_held(hive.root)
     if as_json:
@@ -179,6 +183,12 @@ def _spending(spent: Amounts) -> str:
     return f"Spent today: {wording.listed(figures)}.{shown}"
 
 
+def _companies_held_up(look: survey.Survey) -> Iterator[dict[str, Any]]:
+    for company in (each for each in look.companies.all if each.launched):
+        if isinstance(step := companies.decide(company.note, look, math.inf), steps.Wait):
+            yield _entry(Task.of(company.note), step.reason)
+
+
 def _entry(task: Task, reason: str) -> dict[str, Any]:
     return {"title": task.title, "path": task.path, "reason": reason}
 
@@ -196,5 +206,5 @@ def _print_group(name: str, entries: list[dict[str, Any]]) -> None:
         )
         say(
             f"  and {len(more):,} more"
-            + ("" if name in ("chats", "subagents") else f": `hivevault {listing}`")
+            + ("" if name in ("chats", "subagents", "companies") else f": `hivevault {listing}`")
         )

@@ -133,7 +133,8 @@ def _past(company: Company, survey: Survey) -> Iterator[tuple[str, str]]:
         elif task.status != "done" and not task.parts:
             reason = task.waiting_on or "The person put it aside."
             yield "rejected", task.title if is_secret else f"{task.title}: {reason}"
-    for proposal in proposals.of_task(survey.hive, company.id)[-_REMEMBERED:]:
+    asked = sorted(proposals.of_task(survey.hive, company.id), key=lambda p: -p.note.saved_at)
+    for proposal in asked[:_REMEMBERED]:
         said = proposals.written_answer(survey.hive, proposal)
         if proposal.status == "rejected":
             yield "rejected", f"The person rejected: {proposal.title}. {said}"

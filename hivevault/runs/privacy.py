@@ -1,12 +1,14 @@
 """Which agents a company's work may reach."""
 
+import re
+
 from hivevault import runtimes
 from hivevault.records.agent import Agent
 from hivevault.records.company import Companies, Company
 from hivevault.records.hive import Hive
-from hivevault.runtimes.model_keys import ANY_PROVIDERS
 from hivevault.vault.layout import HOME, Kind
 
+_CREDENTIAL = re.compile("(?i)key|token|secret")
 _OF_NO_COMPANY = (
     *(Kind.SETTINGS, Kind.AGENT, Kind.SKILL, Kind.LOOP, Kind.PROJECT, Kind.FLOW),
     *(Kind.MACHINE, Kind.OTHER),
@@ -16,9 +18,9 @@ _RECORDS = (HOME, *(kind for kind in Kind if kind not in _OF_NO_COMPANY))
 
 
 def is_local(agent: Agent, hive: Hive) -> bool:
-    """A model on a local server, or a script that has no model's key. A bare name is neither."""
+    """A model on a local server, or a script that is given no key. A bare name is neither."""
     if agent.runtime == "command":
-        return bool(agent.command) and set(agent.env).isdisjoint(ANY_PROVIDERS)
+        return bool(agent.command) and not any(map(_CREDENTIAL.search, agent.env))
     return runtimes.named(agent.runtime).account(agent, hive.machine).billing == "free"
 
 

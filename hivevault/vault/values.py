@@ -148,7 +148,7 @@ def _quantity(text: str, rule: Rule) -> float:
 
 
 def _currency(text: str, rule: Rule) -> str:
-    if not re.fullmatch(r"[A-Za-z]{3,5}", text):
+    if not re.fullmatch(r"[A-Za-z]{3}|[A-Z]{4,5}", text):
         raise Invalid("is not a currency's code", "Write it as USD or EUR")
     return text.upper()
 

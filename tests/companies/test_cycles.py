@@ -20,6 +20,7 @@ def test_launching_needs_a_goal_an_agent_and_an_unfrozen_treasury(user):
         assert cause in user.run("company", "launch", "Acme", code=1).stderr
     company(user, launched=True, goal="")
     assert "no goal" in user.run("run").stdout and not tasks_of(user)
+    assert "no goal" in user.json("status")["companies"][0]["reason"]
     company(user, launched=True, home="laptop")
     user.run("run")
     assert not tasks_of(user) and "only on its home" in user.json("company", "show", "Acme")["next"]

@@ -25,7 +25,7 @@ def goal(facts: Facts) -> str:
         far = f"{bar(now, company.target)} {figure(now)} of {figure(company.target)} {unit}"
         far = f"{far.rstrip()} ({share})"
     else:
-        far = f"So far: {figure(now)} {unit}".rstrip() + ". It has no `target`."
+        far = f"So far: {figure(now)} {unit}".rstrip() + ". It has no `target` above 0."
     is_uncounted = facts.results and not (now or company.currency)
     hint = (
         "Finished work does not count by itself. Set `progress` in its note."

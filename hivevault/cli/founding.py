@@ -18,13 +18,14 @@ from hivevault.vault import schemas, values
 from hivevault.vault.inert import JOINER, without_templater
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import new_id, safe_title, title_from
+from hivevault.vault.problems import Invalid
 
 
 def _term(context: click.Context, parameter: click.Parameter, typed: str | None) -> str | None:
     rule = schemas.rules(Kind.BLUEPRINT)[parameter.name or ""]
     try:
         cleaned: str | None = values.clean(typed, rule) or rule.get("default")
-    except values.Invalid as invalid:
+    except Invalid as invalid:
         raise click.BadParameter(f"It {invalid.cause}. {invalid.fix}.") from None
     return cleaned
 

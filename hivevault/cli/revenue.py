@@ -10,15 +10,16 @@ from hivevault.cli.output import json_option, print_json, say, typed_text
 from hivevault.companies import controls, revenue
 from hivevault.governance.amounts import plain
 from hivevault.records.hive import Hive
-from hivevault.vault import values
+from hivevault.vault import figures
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import new_id
+from hivevault.vault.problems import Invalid
 
 
 def _amount(context: click.Context, parameter: click.Parameter, typed: str) -> Decimal:
     try:
-        return Decimal(values.signed_sum(typed))
-    except values.Invalid as error:
+        return Decimal(figures.signed_sum(typed))
+    except Invalid as error:
         raise click.BadParameter(f"{typed!r} {error.cause}. {error.fix}.") from None
 
 

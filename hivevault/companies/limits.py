@@ -13,7 +13,8 @@ from hivevault.governance.amounts import plain, spoken
 from hivevault.governance.caps import Cap
 from hivevault.records.company import Company
 from hivevault.records.hive import Hive
-from hivevault.vault import values
+from hivevault.vault import figures
+from hivevault.vault.problems import Invalid
 
 Span = Literal["daily", "monthly"]
 Measure = Literal["requests", "cost"]
@@ -70,8 +71,8 @@ def target_of(provider: str, operation: str | None) -> str:
     if "/" in provider:
         raise Refusal("A provider's name has no /. Give the operation by itself.")
     try:
-        return values.provider_name(typed := f"{provider}/{operation}" if operation else provider)
-    except values.Invalid as error:
+        return figures.provider_name(typed := f"{provider}/{operation}" if operation else provider)
+    except Invalid as error:
         raise Refusal(f"{typed[:80]!r} {error.cause}. {error.fix}.") from None
 
 

@@ -18,10 +18,11 @@ from hivevault.governance.entries import REVENUE, Entry, book_of
 from hivevault.governance.ledger import ALL_TIME
 from hivevault.governance.rows import Standing
 from hivevault.records.company import Company
-from hivevault.vault import values
+from hivevault.vault import figures, values
 from hivevault.vault.inert import quoted
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import id_from, new_id
+from hivevault.vault.problems import Invalid
 from hivevault.vault.writing import Changed
 
 _LOOKED_AT = 5
@@ -60,9 +61,9 @@ def record(
     if company.note.problems and not currency:
         raise Refusal(f"{company.note.problems[0]} Until then, name the currency.")
     try:
-        earned = Amounts(Decimal(values.signed_sum(plain(amount))))
+        earned = Amounts(Decimal(figures.signed_sum(plain(amount))))
         code = values.clean(currency or company.currency or "USD", _CURRENCY)
-    except values.Invalid as error:
+    except Invalid as error:
         raise Refusal(f"{plain(amount)} {currency or ''} {error.cause}. {error.fix}.") from None
     said = quoted(source.replace("|", "/").replace("\\", "/"), 200).strip()
     key = booking.key_in(REVENUE, company.id, key)

@@ -37,9 +37,7 @@ class Shortfall:
 
     def __str__(self) -> str:
         if self.is_only_reserved:
-            return (
-                f"What is left of {self.cap} is reserved by runs in flight or `limit reserve`."
-            )
+            return f"What is left of {self.cap} is reserved by runs in flight or `limit reserve`."
         spent, needed = (spoken(self.cap.measure, value) for value in (self.spent, self.needed))
         if self.spent >= self.cap.limit or self.cap.measure in ("tokens", "seconds"):
             return f"It has reached {self.cap}, with {spent} spent."

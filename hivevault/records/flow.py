@@ -12,7 +12,7 @@ from hivevault.vault import markdown, schemas, values
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import fold
 from hivevault.vault.note import Note
-from hivevault.vault.problems import Problem
+from hivevault.vault.problems import Invalid, Problem
 from hivevault.vault.store import Vault
 
 DONE, FAIL = "done", "fail"
@@ -112,7 +112,7 @@ def _fill(step: FlowStep, section: markdown.Section, above: int) -> Iterator[tup
         line = above + section.text_line + item.line + 1
         try:
             _set(step, " ".join(key.strip("*_` ").lower().split()), value.strip("* "), line)
-        except values.Invalid as error:
+        except Invalid as error:
             yield line, f"`{wording.one_line(item.text, 80)}` {error.cause}", error.fix
 
 
@@ -131,26 +131,26 @@ def _is_a_stray_setting(line: str) -> bool:
 
 def _set(step: FlowStep, key: str, value: str, line: int) -> None:
     if not value or "\n" in value:
-        raise values.Invalid("is not one setting", "Write each as `- name: value`, on one line")
+        raise Invalid("is not one setting", "Write each as `- name: value`, on one line")
     if found := re.fullmatch(r"(`+) ?(.*?) ?\1", value):
         value = found[2]
     if key.startswith("on "):
         if not (found := _CONDITION.fullmatch(key)):
-            raise values.Invalid("is not a branch", f"Use {_CONDITIONS}")
+            raise Invalid("is not a branch", f"Use {_CONDITIONS}")
         on = found[1] or found[2].replace("≥", ">=")
         target = re.sub(r"^\[\[#?|(\|.*)?\]\]$", "", value)
         step.branches.append(Branch(on, float(found[3] or 0), target, line))
         return
     if (name := schemas.property_name(key)) not in _rules():
-        raise values.Invalid("is not a setting", f"Use {wording.listed(list(_rules()), 'or', 30)}")
+        raise Invalid("is not a setting", f"Use {wording.listed(list(_rules()), 'or', 30)}")
     clean = values.clean(value, _rules()[name])
     is_bounded = name in _OF_A_TASK and schemas.has_constraints(Kind.TASK, name)
     if is_bounded and (violation := schemas.violation(Kind.TASK, name, clean)):
-        raise values.Invalid(f"is not allowed: {violation}", "Change it")
+        raise Invalid(f"is not allowed: {violation}", "Change it")
     if isinstance(clean, list):
         clean = step.settings.get(name, []) + clean
     elif name in step.settings:
-        raise values.Invalid("is repeated", "Keep one")
+        raise Invalid("is repeated", "Keep one")
     step.settings[name] = clean
 
 

@@ -22,3 +22,9 @@ class Unreadable(Exception):
 
     def at(self, path: str) -> Problem:
         return Problem(path, self.line, self.cause, self.fix)
+
+
+class Invalid(Exception):
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause)
+        self.cause, self.fix = cause, fix

@@ -9,7 +9,7 @@ from hivevault.errors import Refusal
 from hivevault.vault import document, schemas, values
 from hivevault.vault.layout import Kind
 from hivevault.vault.note import Reading
-from hivevault.vault.problems import Problem, Unreadable
+from hivevault.vault.problems import Invalid, Problem, Unreadable
 from hivevault.vault.yaml12 import Entry, Plain
 
 # Syncthing; then Obsidian Sync, Dropbox, ownCloud and Nextcloud.
@@ -43,7 +43,7 @@ def cleaned(kind: Kind, name: str, typed: str) -> Any:
     """For a property that is given outside a note, as on the command line."""
     try:
         return _clean_value(kind, name, typed)
-    except values.Invalid as error:
+    except Invalid as error:
         raise Refusal(f"{wording.one_line(typed, 80)!r} {error.cause}. {error.fix}.") from None
 
 
@@ -128,12 +128,12 @@ def _clean_properties(path: str, kind: Kind, parsed: document.Document) -> Readi
         try:
             if name in lines:
                 properties.pop(name, None)
-                raise values.Invalid(f"is repeated (first on line {lines[name]})", "Keep one")
+                raise Invalid(f"is repeated (first on line {lines[name]})", "Keep one")
             lines[name] = entry.line
             if name == "status" and entry.events[1].anchor:
-                raise values.Invalid("is tied to another property", "Take away the YAML anchor")
+                raise Invalid("is tied to another property", "Take away the YAML anchor")
             value = _clean(kind, name, entry) if name in rules else _unknown(kind, entry)
-        except values.Invalid as error:
+        except Invalid as error:
             problems.append(_problem(path, parsed.yaml, entry, error))
         else:
             if value is not None:
@@ -156,7 +156,7 @@ def _clean_value(kind: Kind, name: str, typed: Any) -> Any:
         if violation := schemas.violation(kind, name, hashable):
             meaning = schemas.rules(kind)[name]["description"]
             cause = wording.one_line(violation.partition(" does not match")[0])
-            raise values.Invalid(f"is not allowed: {cause}", f"It means: {meaning}")
+            raise Invalid(f"is not allowed: {cause}", f"It means: {meaning}")
     return value
 
 
@@ -168,7 +168,7 @@ def _unknown(kind: Kind, entry: Entry) -> Any:
     value = values.unknown(entry.value)
     meant = schemas.misspelling_of(kind, schemas.property_name(entry.key))
     if meant and value is not None:
-        raise values.Invalid(f"would be ignored, but looks like `{meant}`", f"Rename it to {meant}")
+        raise Invalid(f"would be ignored, but looks like `{meant}`", f"Rename it to {meant}")
     lookalikes = (schemas.schema(kind) or {}).get("x-no-such-cap")
     if lookalikes and value is not None and re.search(lookalikes, schemas.property_name(entry.key)):
         known = [
@@ -176,14 +176,14 @@ def _unknown(kind: Kind, entry: Entry) -> Any:
             for name in ("budget", "daily_budget", "monthly_budget", "milestone_budget", "max_cost")
             if name in schemas.rules(kind)
         ]
-        raise values.Invalid(
+        raise Invalid(
             "would be ignored, but looks like a cap",
             f"Use {wording.listed(known, 'or')}, or rename it",
         )
     return value
 
 
-def _problem(path: str, yaml: str, entry: Entry, error: values.Invalid) -> Problem:
+def _problem(path: str, yaml: str, entry: Entry, error: Invalid) -> Problem:
     typed = wording.one_line(yaml[entry.events[0].end_mark.index : entry.end].lstrip(" :"), 80)
     cause, fix = error.cause, error.fix
     if schemas.property_name(entry.key) == "env":

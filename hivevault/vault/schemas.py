@@ -9,6 +9,7 @@ from hivevault.resources import SCHEMAS
 from hivevault.vault.layout import Kind
 
 Rule = Mapping[str, Any]
+QUOTES = "\"'“”\u2018\u2019„«»"
 
 # Keywords that hold of a clean value by construction, or that only describe it.
 _MET_BY_CLEANING = frozenset(["type", "format", "enum", "items", "default", "description"])

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import resources
 
 from hivevault import wording
-from hivevault.vault.values import Invalid
+from hivevault.vault.problems import Invalid
 
 # A few of these are IANA names too, but of fixed offsets: EST never has summer time.
 _ABBREVIATIONS = {

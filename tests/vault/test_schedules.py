@@ -4,13 +4,14 @@ import pytest
 import yaml
 
 from hivevault.vault import schedules, values, yaml_advice
+from hivevault.vault.problems import Invalid
 
 SCHEDULE = {"type": "string", "format": "schedule"}
 ZONE = {"type": "string", "format": "time-zone"}
 
 
 def refusal(typed, rule):
-    with pytest.raises(values.Invalid) as raised:
+    with pytest.raises(Invalid) as raised:
         values.clean(typed, rule)
     return f"{raised.value.cause}. {raised.value.fix}"
 

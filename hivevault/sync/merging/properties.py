@@ -13,6 +13,7 @@ from hivevault.sync.merging.safety import is_safer
 from hivevault.vault import editing, schemas, values
 from hivevault.vault.document import Document
 from hivevault.vault.layout import Kind
+from hivevault.vault.problems import Invalid
 from hivevault.vault.yaml12 import Entry, resolved
 
 # hivevault writes these together, and they are true only together.
@@ -175,7 +176,7 @@ def _lines(text: str) -> tuple[str, ...]:
 
 
 def _value(kind: Kind, name: str, entry: Entry) -> Any:
-    with suppress(values.Invalid, KeyError):
+    with suppress(Invalid, KeyError):
         return values.clean(entry.value, schemas.rules(kind)[name])
     value = resolved(entry.value)
     return None if value in ("", []) else value

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from hivevault.vault.problems import Invalid
 from hivevault.vault.schedules import cron, intervals, words
 from hivevault.vault.schedules.forms import Manual, Schedule
-from hivevault.vault.values import Invalid
 
 _LONGEST = 400
 _WRAPPING = " `\"'“”\u2018\u2019„«»"

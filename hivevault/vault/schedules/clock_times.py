@@ -2,7 +2,7 @@
 
 import re
 
-from hivevault.vault.values import Invalid
+from hivevault.vault.problems import Invalid
 
 _TIME = re.compile(
     r"(?<![\w:.])([0-9]{1,2})(?:[:.]([0-9]{2}))?(?: ?o['\u2019]?clock)?(?: ?([ap])\.?m\b\.?)?"

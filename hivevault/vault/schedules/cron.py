@@ -6,8 +6,8 @@ from datetime import datetime
 from cronsim import CronSim, CronSimError
 
 from hivevault import wording
+from hivevault.vault.problems import Invalid
 from hivevault.vault.schedules.forms import Calendar
-from hivevault.vault.values import Invalid
 
 _NICKNAMES = {
     "@hourly": "0 * * * *",

@@ -4,9 +4,9 @@ import re
 
 from hivevault import wording
 from hivevault.vault import durations
+from hivevault.vault.problems import Invalid
 from hivevault.vault.schedules import clock_times
 from hivevault.vault.schedules.forms import DAY, HOUR, Interval, MarketBell, MarketHours
-from hivevault.vault.values import Invalid
 
 _UNITS = (("day", DAY), ("hour", HOUR), ("minute", 60), ("second", 1))
 _EVERY = r"(?:(?:every|each|once every|once an?|once per) )?"

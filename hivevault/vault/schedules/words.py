@@ -5,9 +5,9 @@ import re
 
 from hivevault import wording
 from hivevault.vault import zones
+from hivevault.vault.problems import Invalid
 from hivevault.vault.schedules import clock_times
 from hivevault.vault.schedules.forms import Calendar
-from hivevault.vault.values import Invalid
 
 _NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _DAY = {"tues": 2, "weds": 3, "thur": 4, "thurs": 4} | {

@@ -17,7 +17,7 @@ from hivevault.records.proposal import Proposal
 from hivevault.records.run import ROLES, Run
 from hivevault.records.task import STATUSES, Task
 from hivevault.runs import privacy
-from hivevault.vault import data_block
+from hivevault.vault import data_block, durations
 from hivevault.vault.inert import JOINER
 from hivevault.vault.layout import Kind
 from hivevault.vault.names import id_from, name_with_id
@@ -107,7 +107,7 @@ def trace(dispatch: Dispatch, survey: Survey) -> Trace:
     related += [proposal for task in tasks for proposal in survey.proposals(task)]
     return Trace(
         tasks,
-        sorted(runs, key=lambda r: (r.started, r.number)),
+        sorted(runs, key=_order),
         list(dict.fromkeys(outputs)),
         related,
     )
@@ -116,6 +116,11 @@ def trace(dispatch: Dispatch, survey: Survey) -> Trace:
 def _is_all_local(company: Company, survey: Survey) -> bool:
     crew = (agent for agent in survey.agents if agent.name in company.members)
     return company.engine == "crew" and all(privacy.is_local(a, survey.hive) for a in crew)
+
+
+def _order(run: Run) -> tuple[float, bool, str, int, bool, str]:
+    started = durations.moment(run.started)
+    return started, run.role != "plan", run.task_id, run.number, run.role == "review", run.path
 
 
 def _past(company: Company, survey: Survey) -> Iterator[tuple[str, str]]:

@@ -94,6 +94,6 @@ def test_a_pin_changes_nothing_until_it_is_sent_and_then_makes_one_idea(user):
 
 def test_a_deliverable_whose_link_reads_back_otherwise_is_listed_once(user):
     user.agent(f"echo Total > 'a .md'; {ANSWER}")
-    user.task(checks=["true"])
+    user.task(deliverables=["a .md"])
     user.run("run", timeout=30)
     assert len(user.properties("Report")["delivered"]) == 1

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.companies import company
 from tests.support.user import COMMAND
 
 CLIENT = """
@@ -32,6 +33,8 @@ await call("work_board", { action: "create", title: "From TypeScript" });
 await call("queen_bee", { action: "state" });
 await call("work_event", { action: "list" });
 await call("request_human_approval", { title: "May I", request: "Send it?" });
+await call("company", { action: "show" });
+await call("limit_reserve", { provider: "maps", requests: 1, key: "first" });
 
 const tasks = client.experimental.tasks;
 const start = (agent) => tasks.callToolStream({ name: "run_subagent", arguments: { task: "Go", agent } });
@@ -59,6 +62,8 @@ def test_the_typescript_client_drives_every_tool_and_tasks(user, tmp_path):
     (tmp_path / "client.mjs").write_text(CLIENT)
     user.agent("echo The answer is here.", name="Bob")
     user.agent("sleep 600", name="Slow")
+    user.agent("false")
+    company(user)
     server = {"command": COMMAND, "args": ["mcp", "--agent", "Ada"], "env": user.env}
     command = [node, tmp_path / "client.mjs", json.dumps(server)]
     seen = json.loads(subprocess.check_output(command, cwd=user.vault, env=user.env, timeout=90))

@@ -41,7 +41,7 @@ def test_obsidians_parser_and_typings_accept_all_that_is_written(newcomer, node,
 
     theirs = json.loads(node("-e", PARSE, input=json.dumps(bases + notes), check=True).stdout)
 
-    assert len(bases) == 5
+    assert len(bases) == 6
     for text, their in zip(bases + notes, theirs, strict=True):
         assert {e.key: yaml12.resolved(e.value) for e in yaml12.parse(text)} == their
     configs = theirs[: len(bases)]

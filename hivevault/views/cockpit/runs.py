@@ -4,7 +4,7 @@ from hivevault.board.survey import Survey
 from hivevault.companies import dispatches
 from hivevault.records.dispatch import Dispatch
 from hivevault.records.run import Run
-from hivevault.vault import durations, markdown
+from hivevault.vault import markdown
 from hivevault.vault.inert import quoted
 from hivevault.vault.links import target_of
 from hivevault.vault.names import title_of
@@ -65,7 +65,7 @@ def _parts(dispatch: Dispatch, survey: Survey, most: int) -> dict[str, str]:
     """Sorted anew, since a trace breaks ties by when this machine saved a note."""
     trace = dispatches.trace(dispatch, survey)
     titles = {task.id: task.title for task in trace.tasks}
-    events = sorted(trace.events, key=_order)
+    events = trace.events
     lines = [_event(run, titles[run.task_id]) for run in events[-most:]]
     lines = [f"{len(events) - most:,} earlier"] * (len(events) > most) + lines
     outputs = [
@@ -79,11 +79,6 @@ def _parts(dispatch: Dispatch, survey: Survey, most: int) -> dict[str, str]:
         "Outputs": bullets(outputs, most=most),
         "Proposals": bullets(map(proposal_line, proposals), most=most),
     }
-
-
-def _order(run: Run) -> tuple[float, bool, str, int, bool, str]:
-    started = durations.moment(run.started)
-    return started, run.role != "plan", run.task_id, run.number, run.role == "review", run.path
 
 
 def _event(run: Run, task: str) -> str:

@@ -55,7 +55,8 @@ class Committer:
     def after(self, seconds: float) -> None:
         """Something has changed. Commit it once nothing more has for that long."""
         with self._changed:
-            if not self._lines:
+            # With lines and no plan, a commit is under way, and may have missed this change.
+            if not self._lines or self._quiet_at is None:
                 self._plan(max(seconds, _QUIET_SECONDS), _LONGEST_DELAY)
 
     def notice_typing(self, settles_at: dict[str, float]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from hivevault.board import survey
+from hivevault.cli.company_argument import name_argument
 from hivevault.cli.opening import say_if_nobody_watches, with_hive
 from hivevault.cli.output import json_option, print_json, print_table, say
 from hivevault.companies import controls
@@ -13,11 +14,9 @@ from hivevault.errors import Refusal
 from hivevault.records.company import Company
 from hivevault.records.hive import Hive
 
-_name_argument = click.argument("name", metavar="COMPANY")
-
 
 @click.command()
-@_name_argument
+@name_argument
 @click.argument("workspace", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("skill")
 @with_hive
@@ -39,7 +38,7 @@ def bind(hive: Hive, name: str, workspace: Path, skill: str) -> None:
 
 
 @click.command("outputs")
-@_name_argument
+@name_argument
 @json_option
 @with_hive
 def list_outputs(hive: Hive, name: str, as_json: bool) -> None:
@@ -63,7 +62,7 @@ def list_outputs(hive: Hive, name: str, as_json: bool) -> None:
 
 
 @click.command()
-@_name_argument
+@name_argument
 @click.argument("output")
 @click.option("--check", "checks", metavar="CMD", multiple=True, help="Otherwise it is reviewed.")
 @with_hive

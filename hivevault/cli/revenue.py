@@ -5,6 +5,7 @@ from decimal import Decimal
 import click
 
 from hivevault.board.survey import Survey
+from hivevault.cli.company_argument import name_argument
 from hivevault.cli.opening import with_hive
 from hivevault.cli.output import json_option, print_json, say, typed_text
 from hivevault.companies import controls, revenue
@@ -25,7 +26,7 @@ def _amount(context: click.Context, parameter: click.Parameter, typed: str) -> D
 
 # A refund, such as -30, would be taken for an option.
 @click.command("revenue", context_settings={"ignore_unknown_options": True})
-@click.argument("name", metavar="COMPANY")
+@name_argument
 @click.argument("amount", callback=_amount)
 @click.option("--currency", help="Otherwise the company's, or else USD.")
 @click.option("--source", default="", callback=typed_text, help="Who paid, or for what.")
